@@ -1,0 +1,3 @@
+//! The demo and benchmark programs of memlane.
+
+pub mod model;

@@ -1,0 +1,21 @@
+//! The stated limits. Anything over one is refused with [`Error::LimitExceeded`].
+
+use crate::{Error, Result};
+
+/// Bytes in one record: its text, attributes and vectors together.
+pub const MAX_RECORD_BYTES: usize = 16 << 20;
+/// Bytes in one query: its text, filter and vector together.
+pub const MAX_QUERY_BYTES: usize = 1 << 20;
+/// Dimensions of a vector.
+pub const MAX_DIMENSIONS: usize = 8_192;
+/// Hits from one search, and candidates from one branch.
+pub const MAX_TOP_K: usize = 10_000;
+/// Threads in one pool.
+pub const MAX_THREADS: usize = 1_024;
+
+pub(crate) fn check(what: &'static str, actual: usize, limit: usize) -> Result<()> {
+    if actual > limit {
+        return Err(Error::LimitExceeded { what, actual, limit });
+    }
+    Ok(())
+}

@@ -1,0 +1,39 @@
+//! How vectors are compared, and which vectors can be.
+
+use crate::{Error, Result, limits};
+
+/// Squares of lengths in this range, and their sums, stay normal 32-bit numbers.
+const MIN_LENGTH: f64 = 1e-15;
+const MAX_LENGTH: f64 = 1e15;
+
+/// The similarity of two vectors. A higher score is always better.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Metric {
+    /// The cosine of the angle between them.
+    #[default]
+    Cosine,
+    /// Their Euclidean distance, negated.
+    L2,
+}
+
+impl Metric {
+    /// Checks that every score of `vector` will be a finite number.
+    pub fn validate(self, vector: &[f32]) -> Result<()> {
+        if vector.is_empty() {
+            return Err(Error::EmptyVector);
+        }
+        limits::check("the number of dimensions", vector.len(), limits::MAX_DIMENSIONS)?;
+        if let Some(index) = vector.iter().position(|x| !x.is_finite()) {
+            return Err(Error::NonFiniteComponent { index, value: vector[index] });
+        }
+        let length = vector.iter().map(|&x| f64::from(x).powi(2)).sum::<f64>().sqrt();
+        if length > MAX_LENGTH {
+            return Err(Error::VectorTooLong { length });
+        }
+        if self == Self::Cosine && length < MIN_LENGTH {
+            return Err(Error::ZeroVector);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,1 @@
+//! Seeded synthetic corpora and queries for memlane.

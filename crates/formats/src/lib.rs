@@ -1,0 +1,1 @@
+//! Readers and writers for the files of memlane's users.
