@@ -34,16 +34,19 @@ pub enum Error {
     LimitExceeded { what: &'static str, actual: usize, limit: usize },
     #[error("{name} is {value}, but must be {expected}")]
     InvalidSetting { name: &'static str, value: String, expected: &'static str },
+    #[error("MEMLANE_KERNEL is {wanted:?}, but this CPU's kernels are: {available}")]
+    UnknownKernel { wanted: String, available: String },
     #[error("could not start threads: {0}")]
     Threads(String),
     #[error("item {index} of the batch: {cause}")]
     InBatch { index: usize, cause: Box<Error> },
 }
 
-impl Error {
-    pub(crate) fn in_batch(self, index: usize) -> Self {
-        Self::InBatch { index, cause: Box::new(self) }
-    }
+/// Checks each item, and says which one failed.
+pub(crate) fn each_in_batch<T>(items: &[T], mut check: impl FnMut(&T) -> Result<()>) -> Result<()> {
+    items.iter().enumerate().try_for_each(|(index, item)| {
+        check(item).map_err(|cause| Error::InBatch { index, cause: Box::new(cause) })
+    })
 }
 
 pub(crate) fn require(

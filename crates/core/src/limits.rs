@@ -1,5 +1,6 @@
 //! The stated limits. Anything over one is refused with [`Error::LimitExceeded`].
 
+use crate::error::require;
 use crate::{Error, Result};
 
 /// Bytes in one record: its text, attributes and vectors together.
@@ -10,8 +11,16 @@ pub const MAX_QUERY_BYTES: usize = 1 << 20;
 pub const MAX_DIMENSIONS: usize = 8_192;
 /// Hits from one search, and candidates from one branch.
 pub const MAX_TOP_K: usize = 10_000;
+/// The ef of a graph search.
+pub const MAX_EF: usize = 100_000;
 /// Threads in one pool.
 pub const MAX_THREADS: usize = 1_024;
+
+/// Checks a count that must be from 1 to `limit`.
+pub(crate) fn check_count(what: &'static str, count: usize, limit: usize) -> Result<()> {
+    require(count > 0, what, count, "at least 1")?;
+    check(what, count, limit)
+}
 
 pub(crate) fn check(what: &'static str, actual: usize, limit: usize) -> Result<()> {
     if actual > limit {

@@ -1,0 +1,95 @@
+//! A set of a segment's rows, as one bitmap for each window.
+
+use std::ops::Range;
+
+/// Rows scored at a time: their 32-bit scores fill half of a 32 KiB L1 cache.
+pub(crate) const WINDOW: usize = 4096;
+
+pub(crate) type WindowBits = [u64; WINDOW / 64];
+
+/// The positions of the ones in `word`, lowest first.
+#[inline(always)]
+pub(crate) fn set_bits(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| word.trailing_zeros() as usize);
+        word &= word.wrapping_sub(1);
+        bit
+    })
+}
+
+/// Holds bitmaps for a range of windows only, so a session's set is tiny however large the segment.
+#[derive(Clone, Default)]
+pub(crate) struct RowSet {
+    first_window: usize,
+    windows: Vec<WindowBits>,
+}
+
+impl RowSet {
+    pub fn from_windows(first_window: usize, windows: Vec<WindowBits>) -> Self {
+        Self { first_window, windows }
+    }
+
+    /// Rows `0..rows`.
+    pub fn full(rows: usize) -> Self {
+        let windows = (0..rows.div_ceil(WINDOW)).map(|window| Self::full_window(window, rows));
+        Self::from_windows(0, windows.collect())
+    }
+
+    /// The part of rows `0..rows` that lies in `window`.
+    pub fn full_window(window: usize, rows: usize) -> WindowBits {
+        std::array::from_fn(|word| match rows.saturating_sub(window * WINDOW + word * 64) {
+            64.. => u64::MAX,
+            count => (1 << count) - 1,
+        })
+    }
+
+    pub fn from_sorted(rows: &[u32]) -> Self {
+        let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else {
+            return Self::default();
+        };
+        let first_window = first as usize / WINDOW;
+        let mut windows = vec![[0; WINDOW / 64]; last as usize / WINDOW - first_window + 1];
+        let words = windows.as_flattened_mut();
+        for &row in rows {
+            words[(row as usize - first_window * WINDOW) / 64] |= 1 << (row % 64);
+        }
+        Self { first_window, windows }
+    }
+
+    pub fn windows(&self) -> Range<usize> {
+        self.first_window..self.first_window + self.windows.len()
+    }
+
+    #[inline(always)]
+    pub fn window(&self, window: usize) -> &WindowBits {
+        self.windows.get(window.wrapping_sub(self.first_window)).unwrap_or(&[0; WINDOW / 64])
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, row: u32) -> bool {
+        let row = row as usize;
+        self.window(row / WINDOW)[row % WINDOW / 64] >> (row % 64) & 1 == 1
+    }
+
+    pub fn remove(&mut self, row: u32) {
+        let row = row as usize;
+        self.windows[row / WINDOW - self.first_window][row % WINDOW / 64] &= !(1 << (row % 64));
+    }
+
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        self.windows.as_flattened().iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    /// The members that lie in `window`, in order.
+    #[inline(always)]
+    pub fn rows_in(&self, window: usize) -> impl Iterator<Item = u32> {
+        self.window(window).iter().enumerate().flat_map(move |(index, &word)| {
+            set_bits(word).map(move |bit| (window * WINDOW + index * 64 + bit) as u32)
+        })
+    }
+
+    pub fn size_bytes(&self) -> usize {
+        size_of_val(&self.windows[..])
+    }
+}

@@ -1,0 +1,141 @@
+//! The AVX2 and AVX-512 VNNI kernels. A value of either type proves that the CPU has it.
+
+use std::arch::x86_64::*;
+
+use bytemuck::cast;
+
+use super::BLOCK;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Avx2(());
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Vnni(Avx2);
+
+impl Avx2 {
+    pub fn detect() -> Option<Self> {
+        let present = is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("popcnt");
+        present.then_some(Self(()))
+    }
+
+    #[inline(always)]
+    pub fn dots(self, query: &[i8], codes: &[i8], rows: &[u32], out: &mut [i32]) {
+        // SAFETY: `self` exists only if `detect` found AVX2.
+        unsafe { avx2_dots(query, codes, rows, out) }
+    }
+
+    #[inline(always)]
+    pub fn vectorized<R>(self, work: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+        fn run<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: `self` exists only if `detect` found these four features.
+        unsafe { run(work) }
+    }
+}
+
+impl Vnni {
+    pub fn detect() -> Option<Self> {
+        let present = is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vnni");
+        Avx2::detect().filter(|_| present).map(Self)
+    }
+
+    #[inline(always)]
+    pub fn dots(self, query: &[i8], codes: &[i8], rows: &[u32], out: &mut [i32]) {
+        // SAFETY: `self` exists only if `detect` found AVX-512 F and VNNI.
+        unsafe { vnni_dots(query, codes, rows, out) }
+    }
+
+    /// Loops other than `dots` wait on memory, so wider registers would only add code.
+    #[inline(always)]
+    pub fn vectorized<R>(self, work: impl FnOnce() -> R) -> R {
+        self.0.vectorized(work)
+    }
+}
+
+#[inline(always)]
+pub(super) fn prefetch<T>(values: &[T]) {
+    let start = values.as_ptr().cast::<i8>();
+    for line in 0..size_of_val(values).div_ceil(BLOCK) {
+        // SAFETY: SSE is part of x86-64, and a prefetch never faults, whatever its address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(line * BLOCK)) };
+    }
+}
+
+/// Scores rows four at a time, which shares the query's loads and the final additions.
+#[inline(always)]
+fn in_fours(
+    stride: usize,
+    codes: &[i8],
+    rows: &[u32],
+    out: &mut [i32],
+    score: impl Fn([&[i8]; 4]) -> [i32; 4],
+) {
+    let row = |row: u32| &codes[row as usize * stride..][..stride];
+    let (fours, rest) = rows.as_chunks::<4>();
+    let (out_fours, out_rest) = out[..rows.len()].as_chunks_mut::<4>();
+    for (&[a, b, c, d], out) in fours.iter().zip(out_fours) {
+        *out = score([row(a), row(b), row(c), row(d)]);
+    }
+    if let (Some(&first), Some(&last)) = (rest.first(), rest.last()) {
+        let [a, b, c, _] = score([row(first), row(rest[rest.len() / 2]), row(last), row(last)]);
+        out_rest[0] = a;
+        out_rest[rest.len() / 2] = b;
+        out_rest[rest.len() - 1] = c;
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn sum_each([a, b, c, d]: [__m256i; 4]) -> __m128i {
+    let sums = _mm256_hadd_epi32(_mm256_hadd_epi32(a, b), _mm256_hadd_epi32(c, d));
+    _mm_add_epi32(_mm256_castsi256_si128(sums), _mm256_extracti128_si256::<1>(sums))
+}
+
+/// `maddubs` wants one unsigned side and saturates at 32,767. Moving the query's signs to the row
+/// keeps both sides within 127, so a pair of products is at most 32,258.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn avx2_dots(query: &[i8], codes: &[i8], rows: &[u32], out: &mut [i32]) {
+    let blocks = query.as_chunks::<32>().0;
+    in_fours(query.len(), codes, rows, out, |rows| {
+        let mut sums = [_mm256_setzero_si256(); 4];
+        for (index, &block) in blocks.iter().enumerate() {
+            let signs: __m256i = cast(block);
+            let magnitudes = _mm256_abs_epi8(signs);
+            for (sum, row) in sums.iter_mut().zip(rows) {
+                let signed = _mm256_sign_epi8(cast(row.as_chunks::<32>().0[index]), signs);
+                let pairs = _mm256_maddubs_epi16(magnitudes, signed);
+                *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+            }
+        }
+        cast(sum_each(sums))
+    });
+}
+
+/// `dpbusd` wants one unsigned side. Flipping a code's top bit adds 128 to it, and so adds 128
+/// times the sum of the query to the product; the sums start that much below zero.
+#[inline]
+#[target_feature(enable = "avx512f,avx512vnni")]
+fn vnni_dots(query: &[i8], codes: &[i8], rows: &[u32], out: &mut [i32]) {
+    let blocks = query.as_chunks::<BLOCK>().0;
+    let (zero, top_bits) = (_mm512_setzero_si512(), _mm512_set1_epi8(i8::MIN));
+    let excess = blocks.iter().fold(zero, |sum, &q| _mm512_dpbusd_epi32(sum, top_bits, cast(q)));
+    let start = _mm512_sub_epi32(zero, excess);
+    let halve =
+        |sum| _mm256_add_epi32(_mm512_castsi512_si256(sum), _mm512_extracti64x4_epi64::<1>(sum));
+    in_fours(query.len(), codes, rows, out, |rows| {
+        let mut sums = [start; 4];
+        for (index, &block) in blocks.iter().enumerate() {
+            for (sum, row) in sums.iter_mut().zip(rows) {
+                let unsigned = _mm512_xor_si512(cast(row.as_chunks::<BLOCK>().0[index]), top_bits);
+                *sum = _mm512_dpbusd_epi32(*sum, unsigned, cast(block));
+            }
+        }
+        cast(sum_each([halve(sums[0]), halve(sums[1]), halve(sums[2]), halve(sums[3])]))
+    });
+}

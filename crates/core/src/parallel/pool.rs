@@ -1,0 +1,207 @@
+//! Fork and join for work that lasts microseconds.
+//!
+//! A query takes about as long as waking a sleeping thread, so three things differ from plain
+//! rayon: the caller works too instead of blocking, it hands work only to helpers that are idle,
+//! and a helper that has just worked stays awake for a moment.
+
+use std::cell::Cell;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::{Arc, LazyLock, OnceLock};
+use std::time::{Duration, Instant};
+
+use crate::{Error, Result, limits};
+
+/// How long a helper looks for more work, and a caller watches its helpers, before sleeping.
+const STAY_AWAKE: Duration = Duration::from_millis(1);
+
+thread_local! {
+    static IS_LINGERING: Cell<bool> = const { Cell::new(false) };
+    static IS_WORKING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// The cores that this process may use, given its affinity mask and cgroup quota.
+pub fn usable_cores() -> usize {
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *CORES
+}
+
+/// The threads that searches run on. Clones share them, and any number of callers may.
+#[derive(Debug, Clone)]
+pub struct ThreadPool(Arc<Helpers>);
+
+#[derive(Debug)]
+struct Helpers {
+    /// One thread fewer than the pool's size, as the caller is the other.
+    rayon: Option<rayon::ThreadPool>,
+    threads: usize,
+    idle: AtomicUsize,
+    started: Instant,
+    last_search_micros: AtomicU64,
+}
+
+impl ThreadPool {
+    /// A pool in which a search uses up to `threads` threads, counting the one that calls it.
+    pub fn new(threads: usize) -> Result<Self> {
+        limits::check_count("the number of threads", threads, limits::MAX_THREADS)?;
+        let builder =
+            rayon::ThreadPoolBuilder::new().thread_name(|i| format!("memlane-search-{i}"));
+        let rayon = (threads > 1).then(|| builder.num_threads(threads - 1).build());
+        let rayon = rayon.transpose().map_err(|error| Error::Threads(error.to_string()))?;
+        Ok(Self::with_helpers(rayon))
+    }
+
+    fn with_helpers(rayon: Option<rayon::ThreadPool>) -> Self {
+        let helpers = rayon.as_ref().map_or(0, rayon::ThreadPool::current_num_threads);
+        Self(Arc::new(Helpers {
+            rayon,
+            threads: helpers + 1,
+            idle: helpers.into(),
+            started: Instant::now(),
+            last_search_micros: 0.into(),
+        }))
+    }
+
+    /// The pool of searches that name none: a thread for each core, started on first use.
+    pub(crate) fn shared() -> &'static Self {
+        static SHARED: OnceLock<ThreadPool> = OnceLock::new();
+        let start = || Self::new(usable_cores().min(limits::MAX_THREADS));
+        SHARED.get_or_init(|| start().unwrap_or_else(|_| Self::caller_only().clone()))
+    }
+
+    pub(crate) fn caller_only() -> &'static Self {
+        static ALONE: LazyLock<ThreadPool> = LazyLock::new(|| ThreadPool::with_helpers(None));
+        &ALONE
+    }
+
+    /// The most threads that one search uses.
+    pub fn threads(&self) -> usize {
+        self.0.threads
+    }
+
+    pub(crate) fn has_idle_helper(&self) -> bool {
+        self.0.idle.load(Relaxed) > 0
+    }
+
+    /// Notes a search, and says whether they come fast enough for helpers to stay awake.
+    pub(crate) fn note_search(&self) -> bool {
+        let now = self.0.started.elapsed().as_micros() as u64;
+        let gap = now.saturating_sub(self.0.last_search_micros.swap(now, Relaxed));
+        u128::from(gap) < STAY_AWAKE.as_micros()
+    }
+
+    /// Calls `work` once for each of `0..items`, on the caller and on any helpers that are idle.
+    #[doc(hidden)]
+    pub fn for_each(&self, items: usize, work: impl Fn(usize) + Sync) {
+        let Some(rayon) = self.0.rayon.as_ref().filter(|_| items > 1) else {
+            return (0..items).for_each(work);
+        };
+        let (next, helping) = (AtomicUsize::new(1), AtomicUsize::new(0));
+        let claim = || Some(next.fetch_add(1, Relaxed)).filter(|&item| item < items);
+        let help = || {
+            let was_working = IS_WORKING.replace(true);
+            std::iter::from_fn(claim).for_each(&work);
+            IS_WORKING.set(was_working);
+            self.0.idle.fetch_add(1, Release);
+            helping.fetch_sub(1, Release);
+            // Spinning helps only while every thread has a core of its own.
+            if self.0.threads <= usable_cores() && !IS_LINGERING.get() {
+                rayon::spawn(linger);
+            }
+        };
+        rayon.in_place_scope(|scope| {
+            for item in std::iter::once(0).chain(std::iter::from_fn(claim)) {
+                // Asking before every item also picks up helpers that an outer level has let go.
+                while next.load(Relaxed) + helping.load(Relaxed) < items && self.reserve_helper() {
+                    helping.fetch_add(1, Relaxed);
+                    scope.spawn(|_| help());
+                }
+                work(item);
+            }
+            if helping.load(Acquire) > 0 {
+                let finished = Instant::now();
+                while helping.load(Acquire) > 0 && finished.elapsed() < STAY_AWAKE {
+                    pause();
+                }
+            }
+        });
+    }
+
+    /// Runs `first` on the caller, and `second` on a helper if one is idle.
+    pub(crate) fn join<T: Send + Sync + Default>(
+        &self,
+        first: impl Fn() -> T + Sync,
+        second: impl Fn() -> T + Sync,
+    ) -> [T; 2] {
+        let results = [OnceLock::new(), OnceLock::new()];
+        self.for_each(2, |item| {
+            results[item].get_or_init(|| if item == 0 { first() } else { second() });
+        });
+        results.map(|result| result.into_inner().unwrap_or_default())
+    }
+
+    fn reserve_helper(&self) -> bool {
+        self.0.idle.fetch_update(AcqRel, Relaxed, |idle| idle.checked_sub(1)).is_ok()
+    }
+}
+
+/// Spins briefly, then lets any thread that needs this core have it.
+fn pause() {
+    (0..16).for_each(|_| std::hint::spin_loop());
+    std::thread::yield_now();
+}
+
+fn linger() {
+    // A helper that is waiting inside other work must get back to it.
+    if IS_WORKING.get() || IS_LINGERING.replace(true) {
+        return;
+    }
+    let mut idle_since = Instant::now();
+    while idle_since.elapsed() < STAY_AWAKE {
+        match rayon::yield_now() {
+            Some(rayon::Yield::Executed) => idle_since = Instant::now(),
+            _ => pause(),
+        }
+    }
+    IS_LINGERING.set(false);
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+    use std::sync::{Barrier, Mutex};
+
+    use super::*;
+
+    #[test]
+    fn nested_loops_from_many_callers_run_every_item_once() {
+        for threads in [1, 2, 5] {
+            let pool = ThreadPool::new(threads).unwrap();
+            let caller = || {
+                for round in 0..200 {
+                    let runs: Vec<AtomicUsize> = (0..round % 7 * 5).map(|_| 0.into()).collect();
+                    pool.for_each(round % 7, |outer| {
+                        pool.for_each(5, |inner| {
+                            runs[outer * 5 + inner].fetch_add(1, Relaxed);
+                        });
+                    });
+                    assert!(runs.iter().all(|count| count.load(Relaxed) == 1));
+                }
+            };
+            std::thread::scope(|scope| (0..3).for_each(|_| drop(scope.spawn(caller))));
+            assert_eq!(pool.0.idle.load(Relaxed), threads - 1);
+        }
+    }
+
+    #[test]
+    fn a_pool_uses_exactly_its_number_of_threads() {
+        let (pool, together) = (ThreadPool::new(3).unwrap(), Barrier::new(3));
+        let seen = Mutex::new(HashSet::new());
+        pool.for_each(30, |_| {
+            together.wait();
+            seen.lock().unwrap().insert(std::thread::current().id());
+        });
+        assert_eq!(seen.into_inner().unwrap().len(), 3);
+    }
+}

@@ -1,0 +1,99 @@
+//! Each branch over the whole scope. `pool` supplies the data level of parallelism.
+
+use std::sync::OnceLock;
+
+use super::scope::{Part, Piece, Scope};
+use crate::dense::{Scaled, rescore};
+use crate::parallel::best_of;
+use crate::sparse::Scorer;
+use crate::top_k::{Candidate, TopK};
+use crate::{SearchOptions, ThreadPool};
+
+fn candidates(options: &SearchOptions) -> usize {
+    options.candidates.max(options.top_k)
+}
+
+pub(super) fn sparse(
+    scope: &Scope,
+    text: &str,
+    options: &SearchOptions,
+    pool: &ThreadPool,
+) -> Vec<Candidate> {
+    let (state, config) = (scope.state, &*scope.state.config);
+    let terms = config.analyzer.count_terms(text);
+    let totals = (state.live_count(), state.live_length());
+    let scorer = Scorer::new(&terms, options.bm25, totals, |term| state.live_records_with(term));
+    if scorer.terms.is_empty() {
+        return Vec::new();
+    }
+    let pieces = scope.pieces(&Vec::from_iter(&scope.parts), pool);
+    let best = best_of(pool, &pieces, TopK::new(candidates(options)), |piece, best| match piece {
+        Piece::Windows(Part { segment, selection }, windows) => {
+            segment.sparse.search(&scorer, config.kernel, selection, windows.clone(), best);
+        }
+        Piece::Staging => {
+            for &(position, staged) in &scope.staged {
+                if let Some(score) = staged.keyword_score(&scorer) {
+                    best.push(Candidate::new(score, position));
+                }
+            }
+        }
+    });
+    best.into_sorted()
+}
+
+/// Walks the graphs, rescores all their finds together, and then scans what had no walk. No walk
+/// depends on another's result and scans are exact, so the order of work cannot change the answer.
+pub(super) fn dense(
+    scope: &Scope,
+    vector: &[f32],
+    options: &SearchOptions,
+    pool: &ThreadPool,
+) -> Vec<Candidate> {
+    let config = &*scope.state.config;
+    let (query, k) = (Scaled::new(vector, config.metric), candidates(options));
+    let ef = options.ef.unwrap_or(config.ef);
+
+    let indexed = scope.parts.iter().filter_map(|part| Some((part, part.segment.dense.as_ref()?)));
+    let (walked, scanned): (Vec<_>, Vec<_>) =
+        indexed.partition(|(_, index)| index.has_graph() && !options.exact);
+    let mut scanned: Vec<&Part> = scanned.into_iter().map(|(part, _)| part).collect();
+    let found: Vec<OnceLock<_>> = walked.iter().map(|_| OnceLock::new()).collect();
+    pool.for_each(walked.len(), |item| {
+        let (part, index) = walked[item];
+        found[item].get_or_init(|| index.walk(query, &part.selection, k, ef));
+    });
+    let mut estimates = Vec::new();
+    for ((part, _), found) in walked.iter().zip(found) {
+        match found.into_inner().flatten() {
+            Some(found) => estimates.extend(found),
+            None => scanned.push(part),
+        }
+    }
+    let locate = |position| {
+        let (part, index) =
+            walked[walked.partition_point(|(part, _)| part.selection.base <= position) - 1];
+        (&*index.vectors, position - part.selection.base)
+    };
+    let mut best = TopK::new(k);
+    rescore(&mut estimates, query, (config.kernel, config.metric), locate, &mut best);
+
+    let best = best_of(pool, &scope.pieces(&scanned, pool), best, |piece, best| match piece {
+        Piece::Windows(Part { segment, selection }, windows) => {
+            if let Some(index) = &segment.dense {
+                index.scan(query, selection, windows.clone(), best);
+            }
+        }
+        Piece::Staging => config.kernel.vectorized(
+            #[inline(always)]
+            || {
+                for &(position, staged) in &scope.staged {
+                    if let Some(score) = staged.vector_score(query, config.metric) {
+                        best.push(Candidate::new(score, position));
+                    }
+                }
+            },
+        ),
+    });
+    best.into_sorted()
+}

@@ -1,0 +1,49 @@
+//! Which threads each level of parallelism gets.
+
+use super::scope::Scope;
+use crate::{ParallelMode, SearchOptions, ThreadPool, usable_cores};
+
+/// `auto` forks a query over this many records if helpers are awake, which costs microseconds...
+const RECORDS_WORTH_A_FORK: usize = 2_000;
+/// ...and over this many even if it must wake one, which costs tens of them.
+const RECORDS_WORTH_A_WAKE: usize = 200_000;
+/// Splitting a branch repeats some work in each piece, which pays only from about here.
+const RECORDS_WORTH_SPLITTING: usize = 50_000;
+
+/// A level that is switched off gets the pool of just the caller.
+pub(super) struct Levels<'a> {
+    pub branches: &'a ThreadPool,
+    pub data: &'a ThreadPool,
+}
+
+fn pool_if(wanted: bool, options: &SearchOptions) -> &ThreadPool {
+    match wanted {
+        true => options.pool.as_ref().unwrap_or_else(|| ThreadPool::shared()),
+        false => ThreadPool::caller_only(),
+    }
+}
+
+pub(super) fn for_queries(options: &SearchOptions) -> &ThreadPool {
+    use ParallelMode::*;
+    pool_if(matches!(options.mode, FullParallel | Combined | Auto), options)
+}
+
+pub(super) fn within_query<'a>(options: &'a SearchOptions, scope: &Scope) -> Levels<'a> {
+    use ParallelMode::*;
+    let (branches, data) = match options.mode {
+        Sequential | FullParallel => (false, false),
+        TaskParallel => (true, false),
+        DataParallel => (false, true),
+        Combined => (true, true),
+        Auto => {
+            let records = scope.count();
+            let pool = pool_if(records >= RECORDS_WORTH_A_FORK, options);
+            // In a large batch no helper is idle, so only whole queries run at once.
+            let forks = pool.has_idle_helper()
+                && pool.threads() <= usable_cores()
+                && (pool.note_search() || records >= RECORDS_WORTH_A_WAKE);
+            (forks, forks && records >= RECORDS_WORTH_SPLITTING)
+        }
+    };
+    Levels { branches: pool_if(branches, options), data: pool_if(data, options) }
+}

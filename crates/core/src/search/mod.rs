@@ -1,0 +1,123 @@
+//! The way of a query: filter, two branches, fusion, hits.
+
+mod branches;
+mod hit;
+mod levels;
+mod options;
+mod ranking;
+mod scope;
+
+use std::sync::OnceLock;
+use std::time::{Duration, Instant, SystemTime};
+
+pub use hit::{BranchHit, Hit, SearchResult, StageTimings};
+pub use options::{Branch, SearchOptions};
+use ranking::Ranked;
+pub use ranking::Ranking;
+use scope::Scope;
+
+use crate::error::each_in_batch;
+use crate::store::{State, settle_dimensions};
+use crate::top_k::Candidate;
+use crate::{Error, Query, Result, ThreadPool};
+
+pub(crate) fn search_one(
+    state: &State,
+    query: &Query,
+    options: &SearchOptions,
+) -> Result<SearchResult> {
+    options.validate()?;
+    check(state, query, options)?;
+    Ok(run(state, query, options, clock_ms()))
+}
+
+pub(crate) fn search_batch(
+    state: &State,
+    queries: &[Query],
+    options: &SearchOptions,
+) -> Result<Vec<SearchResult>> {
+    options.validate()?;
+    each_in_batch(queries, |query| check(state, query, options))?;
+    let clock_ms = clock_ms();
+    let results: Vec<OnceLock<SearchResult>> = queries.iter().map(|_| OnceLock::new()).collect();
+    levels::for_queries(options).for_each(queries.len(), |index| {
+        results[index].get_or_init(|| run(state, &queries[index], options, clock_ms));
+    });
+    Ok(results.into_iter().filter_map(OnceLock::into_inner).collect())
+}
+
+fn clock_ms() -> i64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as i64)
+}
+
+fn check(state: &State, query: &Query, options: &SearchOptions) -> Result<()> {
+    query.validate(state.config.metric)?;
+    match &query.embedding {
+        Some(vector) => settle_dimensions(&mut state.dimensions.clone(), vector),
+        None if options.branch == Branch::Dense => Err(Error::MissingQueryVector),
+        None => Ok(()),
+    }
+}
+
+fn timed<I>(
+    input: Option<I>,
+    branch: impl FnOnce(I) -> Vec<Candidate>,
+) -> (Vec<Candidate>, Duration) {
+    let Some(input) = input else { return Default::default() };
+    let started = Instant::now();
+    (branch(input), started.elapsed())
+}
+
+fn run(state: &State, query: &Query, options: &SearchOptions, clock_ms: i64) -> SearchResult {
+    let started = Instant::now();
+    let scope = Scope::new(state, &query.filter);
+    let levels = levels::within_query(options, &scope);
+    let text = query.text.as_deref().filter(|_| options.branch != Branch::Dense);
+    let vector = query
+        .embedding
+        .as_deref()
+        .filter(|_| options.branch != Branch::Sparse && state.dimensions.is_some());
+
+    let pool = if text.is_some() && vector.is_some() {
+        levels.branches
+    } else {
+        ThreadPool::caller_only()
+    };
+    let [(sparse, sparse_time), (dense, dense_time)] = pool.join(
+        || timed(text, |text| branches::sparse(&scope, text, options, levels.data)),
+        || timed(vector, |vector| branches::dense(&scope, vector, options, levels.data)),
+    );
+
+    let fusing = Instant::now();
+    let ranked = match options.branch {
+        Branch::Sparse => ranking::unfused(0, &sparse, options.top_k),
+        Branch::Dense => ranking::unfused(1, &dense, options.top_k),
+        Branch::Hybrid => {
+            let (now_ms, signals_at) =
+                (query.now_ms.unwrap_or(clock_ms), |position| scope.signals_at(position));
+            options.ranking.fuse([&sparse, &dense], signals_at, now_ms, options.top_k)
+        }
+    };
+    ranked.iter().for_each(|ranked| scope.prefetch_record_at(ranked.position));
+    let hits = ranked.into_iter().map(|ranked| hit(&scope, ranked)).collect();
+    let finished = Instant::now();
+    let timings = StageTimings {
+        sparse: sparse_time,
+        dense: dense_time,
+        fusion: finished - fusing,
+        total: finished - started,
+    };
+    SearchResult { hits, keyword_only: vector.is_none(), timings }
+}
+
+fn hit(scope: &Scope, Ranked { position, factors, places: [sparse, dense] }: Ranked) -> Hit {
+    Hit {
+        record: scope.record_at(position),
+        score: factors.score(),
+        relevance: factors.relevance,
+        recency_factor: factors.recency,
+        importance_factor: factors.importance,
+        sparse,
+        dense,
+    }
+}

@@ -1,0 +1,120 @@
+//! The records that one query may return, and their positions in the snapshot.
+
+use std::ops::Range;
+
+use crate::arrays::WINDOW;
+use crate::segment::{FilterPlan, Segment, Selection, Signals};
+use crate::store::{Staged, State};
+use crate::{Filter, Record, ThreadPool};
+
+/// Pieces for each thread, so that one slow piece does not leave the other threads waiting.
+const PIECES_PER_THREAD: usize = 4;
+
+/// A segment that has at least one such record.
+pub(super) struct Part<'a> {
+    pub segment: &'a Segment,
+    pub selection: Selection<'a>,
+}
+
+/// What one thread scores at a time.
+pub(super) enum Piece<'a> {
+    Windows(&'a Part<'a>, Range<usize>),
+    Staging,
+}
+
+pub(super) struct Scope<'a> {
+    pub state: &'a State,
+    pub parts: Vec<Part<'a>>,
+    /// By position.
+    pub staged: Vec<(u32, &'a Staged)>,
+    staging_base: u32,
+}
+
+enum Place<'a> {
+    Row(&'a Segment, u32),
+    Staged(&'a Record),
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(state: &'a State, filter: &Filter) -> Self {
+        let plan = FilterPlan::new(filter);
+        let (mut parts, mut base) = (Vec::with_capacity(state.segments.len()), 0);
+        for view in &state.segments {
+            let selection = Selection::new(view, base, &plan, state.config.kernel);
+            parts.extend(selection.map(|selection| Part { segment: &view.segment, selection }));
+            base += view.rows() as u32;
+        }
+        let passes_all = *filter == Filter::default();
+        let mut staged = Vec::with_capacity(state.staging.live_count());
+        let passing =
+            state.staging.live().filter(|(_, staged)| passes_all || filter.matches(&staged.record));
+        staged.extend(passing.map(|(slot, staged)| (base + slot, staged)));
+        Self { state, parts, staged, staging_base: base }
+    }
+
+    pub fn count(&self) -> usize {
+        self.parts.iter().map(|part| part.selection.count).sum::<usize>() + self.staged.len()
+    }
+
+    /// Cuts `parts`, and the staging buffer, into pieces for the threads of `pool`.
+    pub fn pieces(&self, parts: &[&'a Part<'a>], pool: &ThreadPool) -> Vec<Piece<'a>> {
+        let rows: usize = parts.iter().map(|part| part.selection.count).sum();
+        let rows_per_piece = match pool.threads() {
+            1 => usize::MAX,
+            threads => (rows / (threads * PIECES_PER_THREAD)).max(WINDOW),
+        };
+        let mut pieces = Vec::new();
+        for part in parts {
+            let windows = part.selection.windows();
+            let step = windows.len().div_ceil(part.selection.count.div_ceil(rows_per_piece));
+            let starts = windows.clone().step_by(step);
+            pieces.extend(
+                starts.map(|start| Piece::Windows(part, start..windows.end.min(start + step))),
+            );
+        }
+        pieces.extend((!self.staged.is_empty()).then_some(Piece::Staging));
+        pieces
+    }
+
+    /// The segment and row at a position that is not in the staging buffer.
+    #[inline(always)]
+    pub fn row_at(&self, position: u32) -> (&'a Segment, u32) {
+        let part =
+            &self.parts[self.parts.partition_point(|part| part.selection.base <= position) - 1];
+        (part.segment, position - part.selection.base)
+    }
+
+    #[inline(always)]
+    fn place_of(&self, position: u32) -> Place<'a> {
+        let slot = position.checked_sub(self.staging_base);
+        match slot.and_then(|slot| self.state.staging.get(slot)) {
+            Some(staged) => Place::Staged(&staged.record),
+            None => {
+                let (segment, row) = self.row_at(position);
+                Place::Row(segment, row)
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn signals_at(&self, position: u32) -> Signals {
+        match self.place_of(position) {
+            Place::Row(segment, row) => segment.documents.signals[row as usize],
+            Place::Staged(record) => Signals::of(record),
+        }
+    }
+
+    pub fn prefetch_record_at(&self, position: u32) {
+        if let Place::Row(segment, row) = self.place_of(position) {
+            segment.documents.prefetch(row);
+        }
+    }
+
+    /// The record, without its vectors.
+    pub fn record_at(&self, position: u32) -> Record {
+        match self.place_of(position) {
+            Place::Row(segment, row) => segment.documents.record(row),
+            Place::Staged(record) => Record { embeddings: Vec::new(), ..record.clone() },
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! A record's text and attributes as bytes: length-prefixed fields, the id and content first.
+//!
+//! Each further field is a facet: a tag and a value. A filter is a list of facets too, so matching
+//! is a comparison of bytes.
+
+use crate::{Filter, Metadata, Record, Role, Scalar};
+
+const ROLE: u8 = b'r';
+const TOOL: u8 = b't';
+const SESSION: u8 = b's';
+const AGENT: u8 = b'a';
+const METADATA: u8 = b'm';
+
+fn push_field(out: &mut Vec<u8>, parts: &[&[u8]]) {
+    let mut len: usize = parts.iter().map(|part| part.len()).sum();
+    while len >= 0x80 {
+        out.push(len as u8 | 0x80);
+        len >>= 7;
+    }
+    out.push(len as u8);
+    parts.iter().for_each(|part| out.extend_from_slice(part));
+}
+
+/// Reads what [`push_field`] wrote.
+#[derive(Clone)]
+pub(crate) struct Fields<'a>(pub &'a [u8]);
+
+impl<'a> Iterator for Fields<'a> {
+    type Item = &'a [u8];
+
+    fn next(&mut self) -> Option<&'a [u8]> {
+        let (prefix, rest) = self.0.split_at(self.0.iter().position(|&byte| byte < 0x80)? + 1);
+        let len = prefix.iter().rev().fold(0, |len, &byte| len << 7 | usize::from(byte & 0x7f));
+        let (field, rest) = rest.split_at_checked(len)?;
+        self.0 = rest;
+        Some(field)
+    }
+}
+
+fn push_facets(
+    out: &mut Vec<u8>,
+    role: Option<Role>,
+    labels: [&Option<String>; 3],
+    metadata: &Metadata,
+) {
+    if let Some(role) = role {
+        push_field(out, &[&[ROLE], role.as_str().as_bytes()]);
+    }
+    for (tag, label) in [TOOL, SESSION, AGENT].into_iter().zip(labels) {
+        if let Some(label) = label {
+            push_field(out, &[&[tag], label.as_bytes()]);
+        }
+    }
+    for (key, value) in metadata {
+        let mut named = vec![METADATA];
+        push_field(&mut named, &[key.as_bytes()]);
+        match (value, value.as_whole()) {
+            (_, Some(whole)) | (&Scalar::Int(whole), _) => {
+                push_field(out, &[&named, b"i", &whole.to_le_bytes()])
+            }
+            (Scalar::Float(number), _) => push_field(out, &[&named, b"f", &number.to_le_bytes()]),
+            (Scalar::Bool(truth), _) => push_field(out, &[&named, b"b", &[u8::from(*truth)]]),
+            (Scalar::Text(text), _) => push_field(out, &[&named, b"t", text.as_bytes()]),
+        }
+    }
+}
+
+pub(crate) fn encode_record(record: &Record, out: &mut Vec<u8>) {
+    push_field(out, &[record.id.as_bytes()]);
+    push_field(out, &[record.content.as_bytes()]);
+    let labels = [&record.tool, &record.session_id, &record.agent_id];
+    push_facets(out, record.role, labels, &record.metadata);
+}
+
+/// The facets that a record must have to pass `filter`.
+pub(crate) fn encode_filter(filter: &Filter) -> Vec<u8> {
+    let mut out = Vec::new();
+    let labels = [&filter.tool, &filter.session_id, &filter.agent_id];
+    push_facets(&mut out, filter.role, labels, &filter.metadata);
+    out
+}
+
+fn text(bytes: &[u8]) -> &str {
+    // These bytes came from a `str`.
+    std::str::from_utf8(bytes).unwrap_or_default()
+}
+
+/// What [`encode_record`] wrote.
+#[derive(Clone, Copy)]
+pub(crate) struct Encoded<'a>(pub &'a [u8]);
+
+impl<'a> Encoded<'a> {
+    pub fn id(self) -> &'a [u8] {
+        Fields(self.0).next().unwrap_or_default()
+    }
+
+    pub fn content(self) -> &'a str {
+        text(Fields(self.0).nth(1).unwrap_or_default())
+    }
+
+    pub fn facets(self) -> impl Iterator<Item = &'a [u8]> + Clone {
+        Fields(self.0).skip(2)
+    }
+
+    pub fn decode(self) -> Record {
+        let mut record = Record::new(self.content()).with_id(text(self.id()));
+        for (&tag, value) in self.facets().filter_map(<[u8]>::split_first) {
+            match tag {
+                ROLE => record.role = text(value).parse().ok(),
+                TOOL => record.tool = Some(text(value).to_owned()),
+                SESSION => record.session_id = Some(text(value).to_owned()),
+                AGENT => record.agent_id = Some(text(value).to_owned()),
+                _ => record.metadata.extend(decode_metadata(value)),
+            }
+        }
+        record
+    }
+}
+
+fn decode_metadata(bytes: &[u8]) -> Option<(String, Scalar)> {
+    let mut fields = Fields(bytes);
+    let key = text(fields.next()?).to_owned();
+    let value = match fields.0.split_first()? {
+        (b'i', whole) => Scalar::Int(i64::from_le_bytes(whole.try_into().ok()?)),
+        (b'f', number) => Scalar::Float(f64::from_le_bytes(number.try_into().ok()?)),
+        (b'b', truth) => Scalar::Bool(truth == [1]),
+        (_, words) => Scalar::Text(text(words).to_owned()),
+    };
+    Some((key, value))
+}

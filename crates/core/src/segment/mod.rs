@@ -1,0 +1,86 @@
+//! An immutable run of records with its indexes. Rows are in the order in which they were added.
+
+mod documents;
+mod encoding;
+mod facets;
+mod selection;
+mod view;
+
+use documents::Documents;
+pub(crate) use documents::Signals;
+use facets::Facets;
+pub(crate) use selection::{FilterPlan, Selection};
+pub(crate) use view::SegmentView;
+
+use crate::Record;
+use crate::dense::DenseIndex;
+use crate::parallel::BuildThreads;
+use crate::sparse::SparseIndex;
+use crate::store::Config;
+
+pub(crate) struct BuildContext<'a> {
+    pub config: &'a Config,
+    pub threads: BuildThreads,
+    /// Told what share of the graph is built.
+    pub progress: &'a (dyn Fn(f64) + Sync),
+}
+
+pub(crate) struct Segment {
+    pub documents: Documents,
+    facets: Facets,
+    pub sparse: SparseIndex,
+    pub dense: Option<DenseIndex>,
+}
+
+impl Segment {
+    /// `records` must be valid, and have distinct ids.
+    pub fn from_records(records: &[&Record], context: &BuildContext) -> Self {
+        let threads = context.threads;
+        let text_indexes = || {
+            let texts: Vec<&str> = records.iter().map(|record| record.content.as_str()).collect();
+            SparseIndex::from_texts(&texts, context.config.analyzer, threads)
+        };
+        let attributes = || {
+            let documents = Documents::from_records(records);
+            (Facets::new(&documents), documents)
+        };
+        // The vectors come last, when the text indexes' working memory is free again.
+        let (sparse, (facets, documents)) = threads.join(text_indexes, attributes);
+        let vectors = records.iter().map(|record| record.embeddings.iter().map(Vec::as_slice));
+        Self { documents, facets, sparse, dense: DenseIndex::build(vectors, None, context) }
+    }
+
+    /// Joins the live rows of `parts`. With `extend_graph`, the first part's graph is kept and
+    /// only the other parts' vectors are inserted.
+    pub fn merge(parts: &[SegmentView], extend_graph: bool, context: &BuildContext) -> Self {
+        let rows =
+            || parts.iter().flat_map(|part| part.live_rows().map(|row| (&*part.segment, row)));
+        let documents =
+            Documents::from_rows(rows().map(|(segment, row)| (&segment.documents, row)));
+
+        let mut next = 0u32..;
+        let renumber = |part: &SegmentView| {
+            let rows = 0..part.segment.documents.len() as u32;
+            rows.map(|row| part.is_live(row).then(|| next.next()).flatten()).collect()
+        };
+        let new_rows: Vec<Vec<Option<u32>>> = parts.iter().map(renumber).collect();
+        let indexes: Vec<_> = parts.iter().map(|part| &part.segment.sparse).collect();
+        let sparse = SparseIndex::merge(&indexes, |part, row| new_rows[part][row as usize]);
+
+        let base =
+            parts.first().and_then(|part| part.segment.dense.as_ref()).filter(|_| extend_graph);
+        let dense =
+            DenseIndex::build(rows().map(|(segment, row)| segment.vectors_of(row)), base, context);
+        Self { facets: Facets::new(&documents), documents, sparse, dense }
+    }
+
+    pub fn vectors_of(&self, row: u32) -> impl Iterator<Item = &[f32]> {
+        self.dense.iter().flat_map(move |dense| dense.vectors.of_row(row))
+    }
+
+    /// Everything but the records' own text and attributes.
+    pub fn index_bytes(&self) -> usize {
+        let dense = self.dense.as_ref().map_or(0, DenseIndex::size_bytes);
+        self.facets.size_bytes() + self.sparse.size_bytes() + dense
+    }
+}

@@ -1,0 +1,86 @@
+//! The BM25 formula, and a query's terms weighted by the whole store's statistics.
+
+use crate::Result;
+use crate::error::require;
+use crate::text::{Term, TermCounts};
+
+/// BM25's two parameters. They apply at search time, so changing them needs no new index.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Bm25 {
+    k1: f32,
+    b: f32,
+}
+
+impl Default for Bm25 {
+    fn default() -> Self {
+        Self { k1: 1.2, b: 0.75 }
+    }
+}
+
+impl Bm25 {
+    /// How long repeats of a term keep adding to the score, from 0 to 1,000. The default is 1.2.
+    pub fn k1(self, k1: f32) -> Self {
+        Self { k1, ..self }
+    }
+
+    /// How much a long record is marked down, from 0 to 1. The default is 0.75.
+    pub fn b(self, b: f32) -> Self {
+        Self { b, ..self }
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        require((0.0..=1000.0).contains(&self.k1), "k1", self.k1, "from 0 to 1000")?;
+        require((0.0..=1.0).contains(&self.b), "b", self.b, "from 0 to 1")
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct WeightedTerm {
+    pub term: Term,
+    /// Its idf, times k1 + 1, times its count in the query.
+    pub weight: f32,
+}
+
+pub(crate) struct Scorer {
+    /// Heaviest first. Every path adds terms in this order, so sums round alike in any layout.
+    pub terms: Vec<WeightedTerm>,
+    pub saturation: Saturation,
+}
+
+impl Scorer {
+    pub fn new(
+        query: &TermCounts,
+        parameters: Bm25,
+        (records, total_length): (usize, u64),
+        records_with: impl Fn(Term) -> usize,
+    ) -> Self {
+        let (k1, b) = (f64::from(parameters.k1), f64::from(parameters.b));
+        let weigh = |&(term, repeats): &(Term, u16)| {
+            let with = records_with(term);
+            let idf = (((records - with) as f64 + 0.5) / (with as f64 + 0.5)).ln_1p();
+            let weight = (idf * (k1 + 1.0) * f64::from(repeats)) as f32;
+            (with > 0).then_some(WeightedTerm { term, weight })
+        };
+        let mut terms: Vec<_> = query.counts.iter().filter_map(weigh).collect();
+        terms.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        let saturation = Saturation {
+            // Above zero, so that an absent term scores 0 rather than 0/0.
+            base: ((k1 * (1.0 - b)) as f32).max(1e-30),
+            per_word: (k1 * b * records as f64 / total_length.max(1) as f64) as f32,
+        };
+        Self { terms, saturation }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Saturation {
+    base: f32,
+    per_word: f32,
+}
+
+impl Saturation {
+    #[inline(always)]
+    pub fn score(self, weight: f32, frequency: f32, length: f32) -> f32 {
+        weight * frequency / (frequency + (self.base + self.per_word * length))
+    }
+}

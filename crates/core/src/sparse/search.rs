@@ -1,0 +1,313 @@
+//! Scoring one segment, a window at a time, with MaxScore (Turtle and Flood, 1995).
+//!
+//! The heaviest terms are added up for every row that has them. Once the other terms together
+//! could not lift a row into the top k by themselves, they are only looked up for the few rows
+//! that are still in the running. The scores are those of adding up everything.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use super::bm25::Saturation;
+use super::{Occurrences, Scorer, SparseIndex};
+use crate::arrays::{WINDOW, WindowBits, set_bits};
+use crate::dense::kernel::Kernel;
+use crate::segment::Selection;
+use crate::top_k::{Candidate, TopK};
+
+/// Bounds are widened by this much for each term, so that rounding never drops a hit.
+const ROUNDING: f32 = 1e-6;
+/// Where a filter leaves a window this few rows, every term is looked up for them.
+const FEW_ROWS: u32 = 48;
+/// Where a window had this few postings, revisiting them beats sweeping the accumulator.
+const FEW_POSTINGS: usize = 96;
+/// A term is added up anyway if it has at most this many times the postings of those before it.
+const CHEAPER_THAN_LOOKUPS: usize = 2;
+
+struct Scratch {
+    /// All zero between windows.
+    sums: [f32; WINDOW],
+    /// Rows still in the running, in order, with their scores so far.
+    contenders: [(u32, f32); WINDOW],
+}
+
+thread_local! {
+    static SCRATCH: RefCell<Box<Scratch>> =
+        RefCell::new(Box::new(Scratch { sums: [0.0; WINDOW], contenders: [(0, 0.0); WINDOW] }));
+}
+
+struct Cursor<'a> {
+    /// Postings shrink from the front as windows go by.
+    occurrences: Occurrences<'a>,
+    /// The postings that the current window added up.
+    added: &'a [u32],
+    weight: f32,
+    rows: usize,
+    /// The most that the terms after this one can add.
+    rest: f32,
+}
+
+struct Search<'a> {
+    cursors: Vec<Cursor<'a>>,
+    /// The most that all terms can add.
+    bound: f32,
+    lengths: &'a [f32],
+    saturation: Saturation,
+}
+
+impl SparseIndex {
+    /// Offers `best` every selected row in `windows` that could enter it.
+    pub fn search(
+        &self,
+        scorer: &Scorer,
+        kernel: Kernel,
+        selection: &Selection,
+        windows: Range<usize>,
+        best: &mut TopK,
+    ) {
+        let mut search = self.open(scorer, windows.start);
+        SCRATCH.with_borrow_mut(|scratch| {
+            kernel.vectorized(
+                #[inline(always)]
+                || {
+                    for window in windows {
+                        let mask = selection.rows().map(|rows| rows.window(window));
+                        let floor = best.floor_score().unwrap_or(f32::MIN_POSITIVE);
+                        if search.bound < floor {
+                            return;
+                        }
+                        for &(row, score) in
+                            search.score_window(window * WINDOW, mask, floor, scratch)
+                        {
+                            best.push(Candidate::new(score, selection.base + row));
+                        }
+                    }
+                },
+            );
+        });
+    }
+
+    fn open(&self, scorer: &Scorer, first_window: usize) -> Search<'_> {
+        let slack = 1.0 + ROUNDING * (scorer.terms.len() + 4) as f32;
+        let (mut cursors, mut bound) = (Vec::with_capacity(scorer.terms.len()), 0.0);
+        for term in scorer.terms.iter().rev() {
+            let Some(number) = self.find(term.term) else { continue };
+            let (info, mut occurrences) = (self.terms[number], self.occurrences(number));
+            if let Occurrences::Postings { rows, frequencies } = &mut occurrences
+                && first_window > 0
+            {
+                let before = rows.partition_point(|&row| (row as usize) < first_window * WINDOW);
+                (*rows, *frequencies) = (&rows[before..], &frequencies[before..]);
+            }
+            let (weight, rows) = (term.weight, info.rows as usize);
+            cursors.push(Cursor { occurrences, added: &[], weight, rows, rest: bound });
+            let shortest = info.max_frequency * info.min_length_per_occurrence;
+            bound += slack * scorer.saturation.score(weight, info.max_frequency, shortest);
+        }
+        cursors.reverse();
+        // The rounding of a sum is relative to all of it, not just to the terms that remain.
+        let margin = bound * (slack - 1.0);
+        cursors.iter_mut().rev().skip(1).for_each(|cursor| cursor.rest += margin);
+        Search {
+            cursors,
+            bound: bound + margin,
+            lengths: &self.lengths,
+            saturation: scorer.saturation,
+        }
+    }
+}
+
+impl Search<'_> {
+    /// The rows of the window from `first` on that score `floor` or more.
+    #[inline(always)]
+    fn score_window<'s>(
+        &mut self,
+        first: usize,
+        mask: Option<&WindowBits>,
+        floor: f32,
+        scratch: &'s mut Scratch,
+    ) -> &'s [(u32, f32)] {
+        let (mut count, mut added) = (0, 0);
+        match mask {
+            Some(mask) if mask.iter().map(|word| word.count_ones()).sum::<u32>() <= FEW_ROWS => {
+                for (index, &word) in mask.iter().enumerate() {
+                    for bit in set_bits(word) {
+                        scratch.contenders[count] = ((first + index * 64 + bit) as u32, 0.0);
+                        count += 1;
+                    }
+                }
+            }
+            _ => {
+                added = self.terms_to_add(floor);
+                let mut postings = 0;
+                for cursor in &mut self.cursors[..added] {
+                    postings +=
+                        cursor.add_up(first, self.lengths, self.saturation, &mut scratch.sums);
+                }
+                let needed = (floor - self.cursors[added - 1].rest).max(f32::MIN_POSITIVE);
+                count = match postings <= FEW_POSTINGS {
+                    true => revisit(&self.cursors[..added], mask, needed, scratch),
+                    false => sweep(first, mask, needed, scratch),
+                };
+            }
+        }
+        for cursor in &mut self.cursors[added..] {
+            if count == 0 {
+                break;
+            }
+            count = cursor.look_up(
+                &mut scratch.contenders[..count],
+                self.lengths,
+                self.saturation,
+                floor,
+            );
+        }
+        &scratch.contenders[..count]
+    }
+
+    #[inline(always)]
+    fn terms_to_add(&self, floor: f32) -> usize {
+        let mut postings = 0;
+        for (index, pair) in self.cursors.windows(2).enumerate() {
+            postings += pair[0].rows;
+            let is_cheap = matches!(pair[1].occurrences, Occurrences::Postings { .. })
+                && pair[1].rows <= CHEAPER_THAN_LOOKUPS * postings;
+            if pair[0].rest < floor && !is_cheap {
+                return index + 1;
+            }
+        }
+        self.cursors.len()
+    }
+}
+
+impl Cursor<'_> {
+    /// Adds the term to `sums`, and returns how many rows that may have touched.
+    #[inline(always)]
+    fn add_up(
+        &mut self,
+        first: usize,
+        lengths: &[f32],
+        saturation: Saturation,
+        sums: &mut [f32; WINDOW],
+    ) -> usize {
+        match &mut self.occurrences {
+            Occurrences::Column(column) => {
+                for ((sum, &frequency), &length) in
+                    sums.iter_mut().zip(&column[first..]).zip(&lengths[first..])
+                {
+                    *sum += saturation.score(self.weight, frequency.into(), length);
+                }
+                WINDOW
+            }
+            Occurrences::Postings { rows, frequencies } => {
+                if rows.first().is_some_and(|&row| (row as usize) < first) {
+                    skip_to(first as u32, rows, frequencies);
+                }
+                let mut count = 0;
+                for (&row, &frequency) in rows.iter().zip(*frequencies) {
+                    let row = row as usize;
+                    if row >= first + WINDOW {
+                        break;
+                    }
+                    sums[row % WINDOW] +=
+                        saturation.score(self.weight, frequency.into(), lengths[row]);
+                    count += 1;
+                }
+                (self.added, *rows) = rows.split_at(count);
+                *frequencies = &frequencies[count..];
+                count
+            }
+        }
+    }
+
+    /// Adds the term to each contender, keeps those that can still reach `floor`, and counts them.
+    #[inline(always)]
+    fn look_up(
+        &mut self,
+        contenders: &mut [(u32, f32)],
+        lengths: &[f32],
+        saturation: Saturation,
+        floor: f32,
+    ) -> usize {
+        let mut kept = 0;
+        for index in 0..contenders.len() {
+            let (row, partial) = contenders[index];
+            let frequency = match &mut self.occurrences {
+                Occurrences::Column(column) => column[row as usize].into(),
+                Occurrences::Postings { rows, frequencies } => {
+                    skip_to(row, rows, frequencies);
+                    if rows.first() == Some(&row) { frequencies[0] } else { 0 }
+                }
+            };
+            let score =
+                partial + saturation.score(self.weight, frequency.into(), lengths[row as usize]);
+            contenders[kept] = (row, score);
+            kept += usize::from(score + self.rest >= floor);
+        }
+        kept
+    }
+}
+
+/// Drops the postings before `target`: gallops, then counts one block without branches.
+#[inline(always)]
+fn skip_to(target: u32, rows: &mut &[u32], frequencies: &mut &[u16]) {
+    const BLOCK: usize = 32;
+    let (mut at, mut stride) = (0, BLOCK);
+    let is_before = |at: usize| rows.get(at).is_some_and(|&row| row < target);
+    while is_before(at + stride) {
+        at += stride;
+        stride *= 2;
+    }
+    while stride > BLOCK {
+        stride /= 2;
+        at += if is_before(at + stride) { stride } else { 0 };
+    }
+    at += match rows[at..].first_chunk::<BLOCK>() {
+        Some(block) => block.iter().map(|&row| u32::from(row < target)).sum::<u32>() as usize,
+        None => rows[at..].partition_point(|&row| row < target),
+    };
+    (*rows, *frequencies) = (&rows[at..], &frequencies[at..]);
+}
+
+/// Moves sums of `needed` or more to the contenders by scanning all, and clears the accumulator.
+#[inline(always)]
+fn sweep(first: usize, mask: Option<&WindowBits>, needed: f32, scratch: &mut Scratch) -> usize {
+    let mut count = 0;
+    for (index, sums) in scratch.sums.as_chunks_mut::<32>().0.iter_mut().enumerate() {
+        let mut bits = 0u32;
+        for (bit, &sum) in sums.iter().enumerate() {
+            bits |= u32::from(sum >= needed) << bit;
+        }
+        bits &= mask.map_or(u32::MAX, |mask| (mask[index / 2] >> (index % 2 * 32)) as u32);
+        for bit in set_bits(bits.into()) {
+            scratch.contenders[count % WINDOW] =
+                ((first + index * 32 + bit) as u32, sums[bit % 32]);
+            count += 1;
+        }
+        *sums = [0.0; 32];
+    }
+    count
+}
+
+/// Does the same as [`sweep`] by going through the postings that were added.
+#[inline(always)]
+fn revisit(
+    cursors: &[Cursor],
+    mask: Option<&WindowBits>,
+    needed: f32,
+    scratch: &mut Scratch,
+) -> usize {
+    let mut count = 0;
+    for cursor in cursors {
+        for &row in cursor.added {
+            let slot = row as usize % WINDOW;
+            let sum = std::mem::take(&mut scratch.sums[slot]);
+            let passes = mask.is_none_or(|mask| mask[slot / 64] >> (slot % 64) & 1 == 1);
+            scratch.contenders[count % WINDOW] = (row, sum);
+            count += usize::from((sum >= needed) & passes);
+        }
+    }
+    if cursors.len() > 1 {
+        scratch.contenders[..count].sort_unstable_by_key(|contender| contender.0);
+    }
+    count
+}

@@ -1,0 +1,140 @@
+//! The buffer of recent writes, which searches scan.
+
+use std::sync::{Arc, OnceLock};
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Config;
+use crate::dense::Scaled;
+use crate::sparse::Scorer;
+use crate::text::{Term, TermCounts};
+use crate::{Metric, Record};
+
+/// A record, analysed once so that scanning it is cheap.
+pub(crate) struct Staged {
+    pub record: Record,
+    id_hash: u64,
+    terms: TermCounts,
+    /// One bit for each term, which rules out most absent terms without a search.
+    term_bits: [u64; 4],
+    vector_factors: Vec<f32>,
+}
+
+fn term_bit(term: Term) -> (usize, u64) {
+    ((term >> 6) as usize % 4, 1 << (term % 64))
+}
+
+impl Staged {
+    pub fn new(record: Record, config: &Config) -> Self {
+        let terms = config.analyzer.count_terms(&record.content);
+        let mut term_bits = [0; 4];
+        terms
+            .counts
+            .iter()
+            .map(|&(term, _)| term_bit(term))
+            .for_each(|(word, bit)| term_bits[word] |= bit);
+        let factors =
+            record.embeddings.iter().map(|vector| Scaled::new(vector, config.metric).factor);
+        Self {
+            id_hash: xxh3_64(record.id.as_bytes()),
+            terms,
+            term_bits,
+            vector_factors: factors.collect(),
+            record,
+        }
+    }
+
+    #[inline]
+    pub fn frequency(&self, term: Term) -> Option<u16> {
+        let (word, bit) = term_bit(term);
+        if self.term_bits[word] & bit == 0 {
+            return None;
+        }
+        let counts = &self.terms.counts;
+        counts.binary_search_by_key(&term, |count| count.0).ok().map(|at| counts[at].1)
+    }
+
+    /// `None` if it has none of the terms.
+    pub fn keyword_score(&self, scorer: &Scorer) -> Option<f32> {
+        let length = self.terms.length as f32;
+        let scores = scorer.terms.iter().filter_map(|term| {
+            Some(scorer.saturation.score(term.weight, self.frequency(term.term)?.into(), length))
+        });
+        scores.reduce(|sum, score| sum + score)
+    }
+
+    /// `None` if it has no vector.
+    #[inline(always)]
+    pub fn vector_score(&self, query: Scaled, metric: Metric) -> Option<f32> {
+        let mut best = None;
+        for (values, &factor) in self.record.embeddings.iter().zip(&self.vector_factors) {
+            let score = query.score(Scaled { values, factor }, metric);
+            best = Some(best.map_or(score, |best: f32| best.max(score)));
+        }
+        best
+    }
+}
+
+/// One snapshot's view of the buffer. Slots are filled once and shared by all views, so a write
+/// copies no earlier record.
+#[derive(Clone)]
+pub(crate) struct Staging {
+    slots: Arc<[OnceLock<Staged>]>,
+    /// A flag for each slot that this view can see.
+    is_live: Vec<bool>,
+    live_count: usize,
+    live_length: u64,
+}
+
+impl Staging {
+    pub fn new(capacity: usize) -> Self {
+        let slots = (0..capacity).map(|_| OnceLock::new()).collect();
+        Self { slots, is_live: Vec::new(), live_count: 0, live_length: 0 }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.is_live.len() == self.slots.len()
+    }
+
+    pub fn live_count(&self) -> usize {
+        self.live_count
+    }
+
+    pub fn live_length(&self) -> u64 {
+        self.live_length
+    }
+
+    /// Only the newest view may push, and not when it is full.
+    pub fn push(&mut self, staged: Staged) {
+        self.live_count += 1;
+        self.live_length += u64::from(staged.terms.length);
+        let was_free = self.slots[self.is_live.len()].set(staged).is_ok();
+        debug_assert!(was_free, "two views pushed to one slot");
+        self.is_live.push(true);
+    }
+
+    pub fn get(&self, slot: u32) -> Option<&Staged> {
+        self.slots.get(slot as usize)?.get()
+    }
+
+    #[inline(always)]
+    pub fn live(&self) -> impl Iterator<Item = (u32, &Staged)> {
+        let visible = self.slots.iter().zip(&self.is_live).zip(0..);
+        visible.filter_map(|((staged, &is_live), slot)| {
+            Some((slot, staged.get().filter(|_| is_live)?))
+        })
+    }
+
+    pub fn find(&self, id: &str) -> Option<(u32, &Staged)> {
+        let hash = xxh3_64(id.as_bytes());
+        self.live().find(|(_, staged)| staged.id_hash == hash && staged.record.id == id)
+    }
+
+    pub fn delete(&mut self, id: &str) -> bool {
+        let Some((slot, staged)) = self.find(id) else { return false };
+        self.live_length -= u64::from(staged.terms.length);
+        self.live_count -= 1;
+        self.is_live[slot as usize] = false;
+        true
+    }
+}

@@ -1,0 +1,124 @@
+//! The best k of a stream of scored records.
+
+/// A score and a record's position in its snapshot, packed so that a greater value is a better
+/// candidate: a higher score, or an equal one that was added earlier.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Candidate(pub u64);
+
+const SIGN: u32 = 1 << 31;
+
+impl Candidate {
+    /// Below every real candidate.
+    pub const NONE: Self = Self(0);
+
+    #[inline(always)]
+    pub fn new(score: f32, position: u32) -> Self {
+        // Adding zero turns -0 into 0, so that they tie.
+        let bits = (score + 0.0).to_bits();
+        let ordered = if bits & SIGN == 0 { bits | SIGN } else { !bits };
+        Self(u64::from(ordered) << 32 | u64::from(!position))
+    }
+
+    #[inline(always)]
+    pub fn score(self) -> f32 {
+        let ordered = (self.0 >> 32) as u32;
+        f32::from_bits(if ordered & SIGN == 0 { !ordered } else { ordered & !SIGN })
+    }
+
+    #[inline(always)]
+    pub fn position(self) -> u32 {
+        !(self.0 as u32)
+    }
+}
+
+/// Buffers up to 2k candidates and then selects, which costs less than a heap's sifting.
+pub(crate) struct TopK {
+    k: usize,
+    /// Nothing at or below this can be among the best k.
+    floor: Candidate,
+    kept: Vec<Candidate>,
+}
+
+impl TopK {
+    pub fn new(k: usize) -> Self {
+        Self::above(k, Candidate::NONE)
+    }
+
+    pub fn above(k: usize, floor: Candidate) -> Self {
+        Self { k, floor, kept: Vec::with_capacity(2 * k) }
+    }
+
+    pub fn k(&self) -> usize {
+        self.k
+    }
+
+    pub fn floor(&self) -> Candidate {
+        self.floor
+    }
+
+    /// The score that a newcomer must at least reach, once there is one.
+    #[inline(always)]
+    pub fn floor_score(&self) -> Option<f32> {
+        (self.floor != Candidate::NONE).then(|| self.floor.score())
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, candidate: Candidate) {
+        if candidate > self.floor {
+            self.kept.push(candidate);
+            if self.kept.len() == 2 * self.k {
+                self.tighten();
+            }
+        }
+    }
+
+    /// Raises the floor to the k-th best so far.
+    pub fn tighten(&mut self) {
+        if self.kept.len() >= self.k {
+            self.floor = *self.kept.select_nth_unstable_by(self.k - 1, |a, b| b.cmp(a)).1;
+            self.kept.truncate(self.k);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.kept.is_empty()
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        other.kept.iter().for_each(|&candidate| self.push(candidate));
+        self.tighten();
+    }
+
+    /// Best first.
+    pub fn into_sorted(mut self) -> Vec<Candidate> {
+        if self.kept.len() > self.k {
+            self.tighten();
+        }
+        self.kept.sort_unstable_by(|a, b| b.cmp(a));
+        self.kept
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn agrees_with_a_stable_sort() {
+        let mut rng = rand_pcg::Pcg64::seed_from_u64(1);
+        for _ in 0..500 {
+            let (k, len) = (rng.random_range(1..20), rng.random_range(0..200));
+            let mut scored: Vec<_> =
+                (0..len).map(|i| (rng.random_range(-9..9) as f32, i)).collect();
+            let mut best = TopK::new(k);
+            scored.iter().for_each(|&(score, position)| best.push(Candidate::new(score, position)));
+            scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+            scored.truncate(k);
+            let found: Vec<_> =
+                best.into_sorted().iter().map(|c| (c.score(), c.position())).collect();
+            assert_eq!(found, scored);
+        }
+    }
+}
