@@ -1,3 +1,4 @@
 //! The demo and benchmark programs of memlane.
 
 pub mod model;
+pub mod tables;

@@ -1,0 +1,117 @@
+//! Finds the header and the cells in a file, whichever program saved it last.
+
+use anyhow::{Result, bail, ensure};
+
+const DELIMITERS: [u8; 4] = *b",;\t|";
+
+/// Every table has this column, so it tells the header from any title above it.
+const KEY_COLUMN: &str = "corpus_size";
+
+/// The first bytes of .xlsx and .ods files, and of .xls files.
+const WORKBOOK_SIGNATURES: [&[u8]; 2] = [b"PK\x03\x04", b"\xD0\xCF\x11\xE0"];
+
+pub(super) struct Line {
+    pub number: usize,
+    pub cells: Vec<String>,
+}
+
+pub(super) struct Sheet {
+    pub delimiter: u8,
+    /// Column names, spelled as we write them.
+    pub header: Line,
+    pub lines: Vec<Line>,
+}
+
+impl Sheet {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let is_workbook = WORKBOOK_SIGNATURES.iter().any(|start| bytes.starts_with(start));
+        ensure!(!is_workbook, "this is a workbook or an archive; save the table as CSV");
+        let text = decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
+        let text = text.trim_end_matches(['\0', '\x1a']);
+        ensure!(!text.trim().is_empty(), "the file is empty");
+
+        let declared = text.trim_start_matches('"').strip_prefix("sep=");
+        let declared = declared.and_then(|rest| rest.bytes().next()).filter(u8::is_ascii);
+        for delimiter in declared.into_iter().chain(DELIMITERS) {
+            let mut lines = split(text, delimiter)?.into_iter();
+            let Some(mut header) = lines.find(is_header) else { continue };
+            header.cells = header.cells.iter().map(|cell| column_name(cell)).collect();
+            // Tables joined end to end repeat their header.
+            let repeats_header = |line: &Line| {
+                line.cells.iter().map(|cell| column_name(cell)).eq(header.cells.iter().cloned())
+            };
+            let lines = lines.filter(|line| !is_remark(line) && !repeats_header(line)).collect();
+            return Ok(Self { delimiter, header, lines });
+        }
+        bail!("not a benchmark table: no header line has {KEY_COLUMN} among its columns")
+    }
+
+    pub fn position(&self, column: &str) -> Option<usize> {
+        self.header.cells.iter().position(|name| name == column)
+    }
+}
+
+/// Reads UTF-8 or UTF-16, with or without a byte order mark, and failing those Latin-1.
+pub(super) fn decode(bytes: &[u8]) -> String {
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+        String::from_utf16_lossy(&units)
+    };
+    let text = match bytes {
+        [0xFF, 0xFE, ..] | [_, 0, ..] => utf16(u16::from_le_bytes),
+        [0xFE, 0xFF, ..] | [0, ..] => utf16(u16::from_be_bytes),
+        _ => match str::from_utf8(bytes) {
+            Ok(text) => text.into(),
+            Err(_) => bytes.iter().copied().map(char::from).collect(),
+        },
+    };
+    text.replace('\u{feff}', "")
+}
+
+fn split(text: &str, delimiter: u8) -> Result<Vec<Line>> {
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes());
+    let mut lines = Vec::new();
+    for record in reader.records() {
+        let record = record?;
+        // The reader's position is that of any blank lines that it skipped before the record.
+        let number = record.position().map_or(0, |start| {
+            let rest = &text.as_bytes()[start.byte() as usize..];
+            start.line() as usize + rest.iter().take_while(|&&byte| byte == b'\n').count()
+        });
+        lines.push(Line { number, cells: record.iter().map(unwrapped).collect() });
+    }
+    Ok(lines)
+}
+
+/// Removes padding, quotes that padding hid from the CSV reader, and Excel's `="text"`.
+fn unwrapped(cell: &str) -> String {
+    let cell = cell.trim();
+    let opened = cell.strip_prefix("=\"").or(cell.strip_prefix('"'));
+    opened.and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell).trim().into()
+}
+
+fn column_name(cell: &str) -> String {
+    let words = cell.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("_").to_lowercase()
+}
+
+fn filled_cells(line: &Line) -> impl Iterator<Item = &String> {
+    line.cells.iter().filter(|cell| !cell.is_empty())
+}
+
+fn is_header(line: &Line) -> bool {
+    filled_cells(line).count() > 2 && line.cells.iter().any(|cell| column_name(cell) == KEY_COLUMN)
+}
+
+/// An empty line, a comment or a lone note. A lone number is the start of a damaged row instead.
+fn is_remark(line: &Line) -> bool {
+    let mut cells = filled_cells(line);
+    cells.next().is_none_or(|first| {
+        let is_note = cells.next().is_none() && !first.starts_with(|c: char| c.is_ascii_digit());
+        is_note || first.starts_with("# ")
+    })
+}
