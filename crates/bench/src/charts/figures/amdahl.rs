@@ -1,0 +1,120 @@
+//! The speedup that Amdahl's law allows each mode, beside what was measured.
+
+use std::collections::BTreeSet;
+
+use super::records;
+use super::speedup::sequential_level;
+use super::sweep::{Sweep, baseline, speedup_point};
+use crate::charts::palette::{self, SEQUENTIAL};
+use crate::charts::plot::{Axis, Band, Figure, Look, Panel, Point, Series, Stroke, heights};
+use crate::model::Workload;
+use crate::tables::SweepRow;
+
+const MODELLED_CORES: usize = 64;
+
+pub fn figure(sweep: &Sweep) -> Figure {
+    let measured_cores = sweep.threads.most_that_fit().max(1);
+    let last = MODELLED_CORES.max(measured_cores);
+    let doublings = std::iter::successors(Some(1_usize), |cores| cores.checked_mul(2));
+    let ticks: BTreeSet<usize> = doublings.take_while(|&n| n < last).chain([last]).collect();
+    let cores: BTreeSet<usize> = (1..=MODELLED_CORES).chain(ticks.iter().copied()).collect();
+
+    let mut contents = Vec::new();
+    for (&size, rows) in &sweep.sizes {
+        let limits = workload(rows).map_or(Vec::new(), |load| limits(sweep, &load, &cores));
+        if !limits.is_empty() {
+            contents.push((
+                size,
+                [vec![sequential_level(1.0)], limits, measured(sweep, rows)].concat(),
+            ));
+        }
+    }
+    let values = heights(contents.iter().flat_map(|(_, series)| series));
+    let y = Axis::doubling("Speedup", &[&values[..], &[1.0, 2.0]].concat()).with_unit("×");
+    let x = Axis::settings("Cores", ticks.iter().map(|&cores| cores as f64));
+    let band = (measured_cores < last).then(|| Band {
+        from: measured_cores as f64 * 1.4,
+        colour: palette::MODEL_ONLY,
+        label: "model only",
+        meaning: "not measured".into(),
+    });
+    let panels = contents.into_iter().map(|(size, series)| Panel {
+        band: band.clone(),
+        ..Panel::new(records(size), x.clone(), y.clone(), series)
+    });
+
+    let has_fork_cost = sweep.sizes.values().flatten().any(|row| row.fork_join_ms.is_some());
+    Figure::new("Amdahl limits (a model) and measured speedup", panels.collect())
+        .note("Markers are measured; runs with more threads than cores are left out.")
+        .note(format!(
+            "Dashed lines are a model, from the sequential stage times {}. \
+             It ignores memory bandwidth and shared caches.",
+            if has_fork_cost { "and the cost of a fork and join" } else { "with free forking" }
+        ))
+        .note_intervals()
+}
+
+fn workload(rows: &[SweepRow]) -> Option<Workload> {
+    let row = baseline(rows).filter(|row| row.avg_latency_ms > 0.0)?;
+    let fork_join_ms = row.fork_join_ms.or_else(|| rows.iter().find_map(|row| row.fork_join_ms));
+    Some(Workload {
+        corpus_size: row.corpus_size,
+        num_queries: row.num_queries,
+        sparse_ms: row.avg_sparse_ms,
+        dense_ms: row.avg_dense_ms,
+        serial_ms: (row.avg_latency_ms - row.avg_sparse_ms - row.avg_dense_ms).max(0.0),
+        fork_join_ms: fork_join_ms.unwrap_or(0.0),
+    })
+}
+
+/// A line for each limit. Modes that the model does not tell apart share one.
+fn limits(sweep: &Sweep, workload: &Workload, cores: &BTreeSet<usize>) -> Vec<Series> {
+    let mut lines: Vec<Series> = Vec::new();
+    for mode in sweep.modes.iter().filter(|mode| mode.name != SEQUENTIAL) {
+        let point = |&n: &usize| Some(Point::new(n as f64, workload.speedup_limit(&mode.name, n)?));
+        let Some(points) = cores.iter().map(point).collect::<Option<Vec<_>>>() else { continue };
+        let same = |line: &&mut Series| line.points.iter().zip(&points).all(|(a, b)| a.y == b.y);
+        match lines.iter_mut().find(same) {
+            Some(line) => line.label.extend([", ", &mode.name]),
+            None => {
+                let look = Look::line(mode.look.colour, Stroke::Dashed);
+                lines.push(Series::new(&format!("model: {}", mode.name), look, points));
+            }
+        }
+    }
+    lines
+}
+
+fn measured(sweep: &Sweep, rows: &[SweepRow]) -> Vec<Series> {
+    let counts = |row: &SweepRow| row.mode != SEQUENTIAL && sweep.threads.fits(row.num_threads);
+    let mut series = sweep.series(rows, |row| counts(row).then(|| speedup_point(row)));
+    series.iter_mut().for_each(|series| series.look.stroke = None);
+    series
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tables::RunInfo;
+
+    #[test]
+    fn the_model_follows_the_sequential_stages_and_oversubscribed_runs_are_left_out() {
+        let row = |mode: &str, num_threads| SweepRow {
+            mode: mode.into(),
+            num_threads,
+            avg_latency_ms: 10.0,
+            avg_sparse_ms: 3.0,
+            avg_dense_ms: 6.0,
+            fork_join_ms: (num_threads > 1).then_some(1.0),
+            ..SweepRow::default()
+        };
+        let rows = vec![row(SEQUENTIAL, 1), row("task_parallel", 2), row("task_parallel", 4)];
+        let figure = figure(&Sweep::new(rows, &RunInfo { cores: 2, ..RunInfo::default() }));
+        let end = |label: &str| {
+            let series = figure.panels[0].series.iter().find(|series| series.label == label);
+            series.and_then(|series| series.points.last()).unwrap()
+        };
+        assert_eq!((end("model: task_parallel").x, end("model: task_parallel").y), (64.0, 1.25));
+        assert_eq!(end("task_parallel").x, 2.0);
+    }
+}

@@ -1,0 +1,88 @@
+//! Reads and writes side by side, against the rate of writing.
+
+use super::{by_size, records};
+use crate::charts::plot::{Axis, Figure, Key, Look, Marker, Panel, Point, Series, Stroke, heights};
+use crate::charts::{labels, palette};
+use crate::tables::MixedRow;
+
+type Measure = fn(&MixedRow) -> Option<f64>;
+
+/// Each percentile's name, and its value for reads and for writes.
+const PERCENTILES: [(&str, Measure, Measure); 3] = [
+    ("p50", |row| Some(row.read_p50_ms), |row| row.write_p50_ms),
+    ("p95", |row| Some(row.read_p95_ms), |row| row.write_p95_ms),
+    ("p99", |row| Some(row.read_p99_ms), |row| row.write_p99_ms),
+];
+
+pub fn figure(mut rows: Vec<MixedRow>) -> Figure {
+    rows.sort_by(|a, b| a.target_write_rate.total_cmp(&b.target_write_rate));
+    let visibility = visibility(&rows);
+    let has_control = rows.iter().any(is_control);
+    let sizes = by_size(rows, |row| row.corpus_size);
+    let panels = sizes.iter().flat_map(|(&size, rows)| panels(size, rows));
+
+    let mut figure = Figure { columns: 3, ..Figure::new("Reads during writes", panels.collect()) };
+    if has_control {
+        let look = as_control(Look::new(palette::GREY, Marker::Circle));
+        figure.keys.push(("read-only control".into(), Key::Series(look)));
+    }
+    figure
+        .note("Each request is timed from when it was due. Panels name the records at the start.")
+        .note_if(has_control, "The control only reads, from a store of that run's final size.")
+        .note(visibility)
+}
+
+fn is_control(row: &MixedRow) -> bool {
+    row.phase.eq_ignore_ascii_case("control")
+}
+
+fn as_control(look: Look) -> Look {
+    Look { hollow: true, ..look.with_stroke(Stroke::Guide) }
+}
+
+fn visibility(rows: &[MixedRow]) -> String {
+    let total =
+        |count: fn(&MixedRow) -> usize| rows.iter().map(count).fold(0, usize::saturating_add);
+    format!(
+        "Of {}, {} appeared late and {} went missing.",
+        labels::counted(total(|row| row.writes), "write"),
+        total(|row| row.late_writes),
+        total(|row| row.lost_writes)
+    )
+}
+
+fn panels(size: usize, rows: &[MixedRow]) -> [Panel; 3] {
+    let (control, mixed): (Vec<&MixedRow>, Vec<&MixedRow>) =
+        rows.iter().partition(|r| is_control(r));
+    let series = |label: &str, look: Look, rows: &[&MixedRow], measure: Measure| {
+        let point = |row: &&MixedRow| Some(Point::new(row.target_write_rate, measure(row)?));
+        Series::new(label, look, rows.iter().filter_map(point))
+    };
+
+    let (mut reads, mut writes) = (Vec::new(), Vec::new());
+    for (index, (name, read, write)) in PERCENTILES.into_iter().enumerate() {
+        let look = palette::other(index);
+        reads.extend([
+            series("", as_control(look), &control, read),
+            series(name, look, &mixed, read),
+        ]);
+        writes.push(series(name, look, &mixed, write));
+    }
+    let rates = vec![
+        series("target rate", palette::GUIDE, &mixed, |row| Some(row.target_write_rate)),
+        series("target rate", palette::GUIDE, &mixed, |row| Some(row.target_read_rate)),
+        series("reads", palette::other(3), &mixed, |row| Some(row.achieved_read_rate)),
+        series("writes", palette::other(4), &mixed, |row| Some(row.achieved_write_rate)),
+    ];
+
+    let x = Axis::settings("Target writes/s", rows.iter().map(|row| row.target_write_rate));
+    let panel = |title: &str, y_title: &str, series: Vec<Series>| {
+        let y = Axis::fitting(y_title, &heights(&series));
+        Panel::new(format!("{title}, {}", records(size)), x.clone(), y, series)
+    };
+    [
+        panel("Reads", "Latency (ms)", reads),
+        panel("Writes", "Latency (ms)", writes),
+        panel("Rates", "Achieved requests/s", rates),
+    ]
+}

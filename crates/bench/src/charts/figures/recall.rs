@@ -1,0 +1,34 @@
+//! The dense engines' trade between recall and throughput.
+
+use super::{by_size, records};
+use crate::charts::palette;
+use crate::charts::plot::{Axis, Figure, Panel, Point, Series, heights};
+use crate::tables::RecallRow;
+
+pub fn figure(mut rows: Vec<RecallRow>) -> Figure {
+    rows.sort_by_key(|row| row.ef);
+    let names = rows.iter().map(|row| row.engine.as_str());
+    let engines = palette::ordered(&["tuned", "instant-distance"], names);
+
+    let sizes = by_size(rows.iter().collect(), |row| row.corpus_size);
+    let panels = sizes.iter().map(|(&size, rows)| {
+        let curve = |(index, &engine): (usize, &&str)| {
+            let own = rows.iter().filter(|row| row.engine == engine);
+            Series::new(engine, palette::other(index), own.map(|row| point(row)))
+        };
+        let curves: Vec<Series> = engines.iter().enumerate().map(curve).collect();
+        let recalls: Vec<f64> = rows.iter().map(|row| row.recall).chain([0.98, 1.0]).collect();
+        let (x, y) =
+            (Axis::linear("Recall@10", &recalls), Axis::log("Queries/s", &heights(&curves)));
+        Panel::new(records(size), x, y, curves)
+    });
+    Figure::new("Dense search: throughput against recall", panels.collect())
+        .note("Up and to the right is better. Points are labelled with ef, the width of the beam.")
+        .note_intervals()
+}
+
+fn point(row: &RecallRow) -> Point {
+    Point::new(row.recall, row.throughput_qps)
+        .between(row.throughput_low, row.throughput_high)
+        .labelled(format!("ef {}", row.ef))
+}

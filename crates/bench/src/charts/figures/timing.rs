@@ -1,0 +1,113 @@
+//! Bars of time by mode: latency percentiles, and the stages of a query.
+
+use plotters::style::RGBColor;
+
+use super::records;
+use super::sweep::{Mode, Sweep, shared_threads};
+use crate::charts::plot::{Axis, Bar, Figure, Key, Panel};
+use crate::charts::{labels, palette};
+use crate::tables::SweepRow;
+
+/// One of the bars that each mode has.
+struct Lane {
+    label: &'static str,
+    value: fn(&SweepRow) -> Option<f64>,
+    paint: Paint,
+}
+
+#[derive(Clone, Copy)]
+enum Paint {
+    /// The mode's colour at this strength.
+    Mode(f64),
+    Fixed(RGBColor),
+}
+
+impl Paint {
+    fn colour(self, of_mode: RGBColor) -> RGBColor {
+        match self {
+            Self::Mode(strength) => palette::tint(of_mode, strength),
+            Self::Fixed(colour) => colour,
+        }
+    }
+}
+
+const PERCENTILES: [Lane; 3] = [
+    Lane { label: "p50 (top bar)", value: |row| row.p50_ms, paint: Paint::Mode(1.0) },
+    Lane { label: "p95", value: |row| row.p95_ms, paint: Paint::Mode(0.62) },
+    Lane { label: "p99", value: |row| row.p99_ms, paint: Paint::Mode(0.32) },
+];
+
+const MEAN: Lane =
+    Lane { label: "", value: |row| Some(row.avg_latency_ms), paint: Paint::Mode(1.0) };
+
+const STAGES: [Lane; 4] = [
+    Lane {
+        label: "sparse (BM25)",
+        value: |row| Some(row.avg_sparse_ms),
+        paint: Paint::Fixed(RGBColor(51, 34, 136)),
+    },
+    Lane {
+        label: "dense (vectors)",
+        value: |row| Some(row.avg_dense_ms),
+        paint: Paint::Fixed(RGBColor(136, 204, 238)),
+    },
+    Lane {
+        label: "fusion",
+        value: |row| Some(row.avg_fusion_ms),
+        paint: Paint::Fixed(RGBColor(136, 34, 85)),
+    },
+    Lane { label: "whole query", paint: Paint::Fixed(RGBColor(187, 187, 187)), ..MEAN },
+];
+
+pub fn latency(sweep: &Sweep) -> Figure {
+    let has_percentiles = |row| PERCENTILES.iter().any(|lane| (lane.value)(row).is_some());
+    let mut shown = sweep.sizes.values().flat_map(|rows| sweep.at_full_width(rows));
+    let figure = if shown.all(|(_, row)| has_percentiles(row)) {
+        figure("Query latency percentiles", "Latency (ms)", sweep, &PERCENTILES)
+    } else {
+        figure("Mean query latency", "Mean latency (ms)", sweep, &[MEAN])
+    };
+    figure.note("Latency is each query's own wall time within a batch.")
+}
+
+pub fn stages(sweep: &Sweep) -> Figure {
+    figure("Where a query's time goes", "Mean wall time (ms)", sweep, &STAGES).note(
+        "Stages are not stacked: where sparse and dense run at once, as in task_parallel and \
+         combined, they can add up to more than the whole query.",
+    )
+}
+
+fn figure(title: &str, x_title: &str, sweep: &Sweep, lanes: &[Lane]) -> Figure {
+    let panels = sweep
+        .sizes
+        .iter()
+        .map(|(&size, rows)| panel(size, x_title, &sweep.at_full_width(rows), lanes));
+    let key = |lane: &Lane| (lane.label.into(), Key::Fill(lane.paint.colour(RGBColor(51, 51, 51))));
+    let mut shown = sweep.sizes.values().flat_map(|rows| sweep.at_full_width(rows));
+    let oversubscribed = shown.any(|(_, row)| !sweep.threads.fits(row.num_threads));
+    Figure { keys: lanes.iter().map(key).collect(), ..Figure::new(title, panels.collect()) }
+        .note_if(oversubscribed, "Some of these runs had more threads than cores.")
+        .note_if(sweep.sizes.len() > 1, "Each panel has its own scale.")
+}
+
+fn panel(size: usize, x_title: &str, modes: &[(&Mode, &SweepRow)], lanes: &[Lane]) -> Panel {
+    let mut bars = Vec::new();
+    for (place, (mode, row)) in modes.iter().enumerate() {
+        for (index, lane) in lanes.iter().enumerate() {
+            let Some(value) = (lane.value)(row) else { continue };
+            let y = Bar::position(place, index, lanes.len());
+            bars.push(Bar { y, value, colour: lane.paint.colour(mode.look.colour) });
+        }
+    }
+    let values: Vec<f64> = bars.iter().map(|bar| bar.value.max(0.0)).collect();
+    let x = Axis::from_zero(x_title, &values).up_to(values.iter().copied().fold(0.0, f64::max));
+
+    let threads = shared_threads(modes.iter().map(|(_, row)| *row));
+    let names = modes.iter().map(|(mode, row)| match threads {
+        Some(_) => mode.name.clone(),
+        None => format!("{} ({})", mode.name, labels::short(row.num_threads as f64)),
+    });
+    let title =
+        format!("{}, {}", records(size), threads.as_deref().unwrap_or("threads in brackets"));
+    Panel { bars, ..Panel::new(title, x, Axis::names(names), Vec::new()) }
+}

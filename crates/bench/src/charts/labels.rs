@@ -1,0 +1,53 @@
+//! Numbers as people say them.
+
+/// Three significant digits at most, like `0.05`, `12.3`, `500K` and `1M`.
+pub fn short(value: f64) -> String {
+    let scientific = format!("{value:.2e}");
+    let rounded: f64 = scientific.parse().unwrap_or(value);
+    if rounded != 0.0 && !(1e-6..1e15).contains(&rounded.abs()) {
+        return scientific.replace(".00e", "e");
+    }
+    let units = [(1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K")];
+    match units.into_iter().find(|(unit, _)| rounded.abs() >= *unit) {
+        Some((unit, suffix)) => format!("{}{suffix}", rounded / unit),
+        // Adding zero turns -0 into 0.
+        None => (rounded + 0.0).to_string(),
+    }
+}
+
+/// Three significant digits with their trailing zeros, for values that are read side by side.
+pub fn measure(value: f64) -> String {
+    if !(1e-4..99.95).contains(&value) {
+        return short(value);
+    }
+    let decimals = (2.0 - value.log10().floor()).min(4.0) as usize;
+    format!("{value:.decimals$}")
+}
+
+/// An exact count with its noun, like `1 core`, `100K records` and `117,659 records`.
+pub fn counted(count: usize, noun: &str) -> String {
+    let mut number = count.to_string();
+    if count.is_multiple_of(1000) && number.trim_end_matches('0').len() <= 3 {
+        number = short(count as f64);
+    } else {
+        for position in (1..=number.len().saturating_sub(3)).rev().step_by(3) {
+            number.insert(position, ',');
+        }
+    }
+    format!("{number} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_read_as_people_say_them() {
+        let values = [0.0, 0.05, 0.1 + 0.2, 12.34, 999.9, 10_000.0, 117_659.0, 1e6, 1e20];
+        let expected = ["0", "0.05", "0.3", "12.3", "1K", "10K", "118K", "1M", "1e20"];
+        assert_eq!(values.map(short), expected);
+        assert_eq!([0.05, 0.2, 1.5, 250.0].map(measure), ["0.0500", "0.200", "1.50", "250"]);
+        let counts = [1, 64, 100_000, 1_234_000].map(|count| counted(count, "record"));
+        assert_eq!(counts, ["1 record", "64 records", "100K records", "1,234,000 records"]);
+    }
+}

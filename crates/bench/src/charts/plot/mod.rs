@@ -1,0 +1,156 @@
+//! What a figure is made of, whatever it shows. The submodules lay it out and draw it.
+
+mod axis;
+mod legend;
+mod look;
+mod page;
+mod panel;
+mod placement;
+
+use plotters::style::RGBColor;
+
+pub use axis::Axis;
+pub use legend::Key;
+pub use look::{Look, Marker, Stroke};
+
+pub struct Figure {
+    pub title: String,
+    pub panels: Vec<Panel>,
+    /// Panels in a row.
+    pub columns: usize,
+    /// Legend entries besides those of the labelled series and the bands.
+    pub keys: Vec<(String, Key)>,
+    /// Sentences for the foot of the page.
+    pub notes: Vec<String>,
+}
+
+impl Figure {
+    /// Arranges `panels` in a grid with few gaps.
+    pub fn new(title: impl Into<String>, panels: Vec<Panel>) -> Self {
+        let has_bars = panels.iter().any(|panel| !panel.bars.is_empty());
+        let columns = match panels.len() {
+            0 | 1 => 1,
+            2 | 4 => 2,
+            3 | 5 | 6 | 9 => 3,
+            // The names beside bars need room.
+            _ if has_bars => 3,
+            _ => 4,
+        };
+        Self { title: title.into(), panels, columns, keys: Vec::new(), notes: Vec::new() }
+    }
+
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    pub fn note_if(self, applies: bool, note: &str) -> Self {
+        if applies { self.note(note) } else { self }
+    }
+
+    /// Says that the error bars, if there are any, are confidence intervals.
+    pub fn note_intervals(self) -> Self {
+        let series = self.panels.iter().flat_map(|panel| &panel.series);
+        let has_bars = series.flat_map(|series| &series.points).any(|point| point.range.is_some());
+        self.note_if(has_bars, "Error bars are 95% confidence intervals.")
+    }
+}
+
+pub struct Panel {
+    pub title: String,
+    pub x: Axis,
+    pub y: Axis,
+    pub series: Vec<Series>,
+    pub bars: Vec<Bar>,
+    pub band: Option<Band>,
+}
+
+impl Panel {
+    pub fn new(title: impl Into<String>, x: Axis, y: Axis, series: Vec<Series>) -> Self {
+        Self { title: title.into(), x, y, series, bars: Vec::new(), band: None }
+    }
+}
+
+#[derive(Clone)]
+pub struct Series {
+    /// The entry in the legend, or empty for none.
+    pub label: String,
+    pub look: Look,
+    pub points: Vec<Point>,
+}
+
+impl Series {
+    pub fn new(label: &str, look: Look, points: impl IntoIterator<Item = Point>) -> Self {
+        Self { label: label.into(), look, points: points.into_iter().collect() }
+    }
+
+    /// A line across the whole panel.
+    pub fn level(label: &str, look: Look, y: f64) -> Self {
+        Self::new(label, look, [f64::NEG_INFINITY, f64::INFINITY].map(|x| Point::new(x, y)))
+    }
+}
+
+/// Every height that `series` reach, error bars included.
+pub fn heights<'a>(series: impl IntoIterator<Item = &'a Series>) -> Vec<f64> {
+    let points = series.into_iter().flat_map(|series| &series.points);
+    points.flat_map(|point| point.range.into_iter().flatten().chain([point.y])).collect()
+}
+
+#[derive(Clone)]
+pub struct Point {
+    pub x: f64,
+    pub y: f64,
+    /// The ends of an error bar.
+    pub range: Option<[f64; 2]>,
+    /// Written beside the point if there is room.
+    pub label: Option<String>,
+}
+
+impl Point {
+    pub fn new(x: f64, y: f64) -> Self {
+        Self { x, y, range: None, label: None }
+    }
+
+    pub fn between(self, low: Option<f64>, high: Option<f64>) -> Self {
+        Self { range: low.zip(high).map(Into::into), ..self }
+    }
+
+    /// Multiplies the height and the error bar.
+    pub fn scaled(self, factor: f64) -> Self {
+        let range = self.range.map(|ends| ends.map(|end| end * factor));
+        Self { y: self.y * factor, range, ..self }
+    }
+
+    pub fn labelled(self, label: String) -> Self {
+        Self { label: Some(label), ..self }
+    }
+}
+
+/// A horizontal bar from zero, with its value written at its end.
+pub struct Bar {
+    /// The position on an axis of names; the first name is at 0.
+    pub y: f64,
+    pub value: f64,
+    pub colour: RGBColor,
+}
+
+impl Bar {
+    /// The share of each name's row that its bars fill.
+    const FILL: f64 = 0.8;
+
+    /// The `y` of bar `index` of the `count` that belong to the name at `place`.
+    pub fn position(place: usize, index: usize, count: usize) -> f64 {
+        place as f64 + Self::FILL * ((index as f64 + 0.5) / count as f64 - 0.5)
+    }
+}
+
+/// A shaded range from `from` to the right edge.
+#[derive(Clone)]
+pub struct Band {
+    pub from: f64,
+    pub colour: RGBColor,
+    /// Written in the band if it fits.
+    pub label: &'static str,
+    /// The entry in the legend.
+    pub meaning: String,
+}

@@ -1,0 +1,81 @@
+//! Lays out a figure: heading, legend, grid of panels and notes.
+
+use anyhow::{Result, ensure};
+use plotters::style::text_anchor::HPos;
+
+use super::Figure;
+use super::legend::Legend;
+use super::look::{INK, SOFT_INK};
+use super::panel::{self, PlacedPanel};
+use crate::charts::raster::{Canvas, Font, Image, Rect};
+
+const WIDTH: f64 = 1600.0;
+const MAX_HEIGHT: f64 = 20_000.0;
+const MARGIN: f64 = 32.0;
+const TEXT_WIDTH: f64 = WIDTH - 2.0 * MARGIN;
+const GUTTER: f64 = 30.0;
+
+const TITLE: Font = Font::bold(34.0);
+const SMALL_PRINT: Font = Font::regular(21.0);
+const LINE_HEIGHT: f64 = 27.0;
+const SUBTITLE_TOP: f64 = 68.0;
+
+const MOVED_NOTE: &str = "Markers that would hide each other are moved apart sideways.";
+
+impl Figure {
+    pub fn to_png(&self, subtitle: &[String]) -> Result<Vec<u8>> {
+        let subtitle: Vec<_> =
+            subtitle.iter().flat_map(|s| SMALL_PRINT.wrap(s, TEXT_WIDTH)).collect();
+        let legend = Legend::new(self, TEXT_WIDTH);
+        let legend_top = SUBTITLE_TOP + subtitle.len() as f64 * LINE_HEIGHT + 12.0;
+        let (panels, notes_top) = self.place_panels(legend_top + legend.height + 14.0);
+
+        let mut notes: Vec<&str> = self.notes.iter().map(String::as_str).collect();
+        notes.extend(panels.iter().any(PlacedPanel::has_moved_markers).then_some(MOVED_NOTE));
+        let notes = SMALL_PRINT.wrap(&notes.join(" "), TEXT_WIDTH);
+        let height = notes_top + notes.len() as f64 * LINE_HEIGHT + 20.0;
+        ensure!(
+            height <= MAX_HEIGHT,
+            "too many corpus sizes or series for a page; split the table"
+        );
+
+        let mut image = Image::white(WIDTH as usize, height as usize);
+        let canvas = Canvas::new(&mut image);
+        canvas.text(&TITLE.fit(&self.title, TEXT_WIDTH), (MARGIN, 42.0), HPos::Left, TITLE, INK)?;
+        draw_small_print(&canvas, &subtitle, SUBTITLE_TOP)?;
+        legend.draw(&canvas, (MARGIN, legend_top))?;
+        panels.iter().try_for_each(|panel| panel.draw(&canvas))?;
+        draw_small_print(&canvas, &notes, notes_top)?;
+        drop(canvas);
+        image.to_png()
+    }
+
+    /// The panels in their grid, and where the grid ends.
+    fn place_panels(&self, top: f64) -> (Vec<PlacedPanel<'_>>, f64) {
+        let rows = self.panels.len().div_ceil(self.columns);
+        let width = (TEXT_WIDTH + GUTTER) / self.columns as f64 - GUTTER;
+        let usual_height = match (rows, self.columns) {
+            (1, 1) => 680.0,
+            (1, _) => 580.0,
+            _ => 460.0,
+        };
+        let heights = self.panels.iter().map(|panel| panel::bar_height(panel, self.columns));
+        let height = heights.flatten().reduce(f64::max).unwrap_or(usual_height);
+        let label_width = self.panels.iter().map(panel::y_label_width).fold(0.0, f64::max);
+
+        let panels = self.panels.iter().enumerate().map(|(index, panel)| {
+            let left = MARGIN + (index % self.columns) as f64 * (width + GUTTER);
+            let top = top + (index / self.columns) as f64 * (height + 16.0);
+            let cell = Rect { left, top, right: left + width, bottom: top + height };
+            PlacedPanel::new(panel, cell, label_width)
+        });
+        (panels.collect(), top + rows as f64 * (height + 16.0))
+    }
+}
+
+fn draw_small_print(canvas: &Canvas, lines: &[String], top: f64) -> Result<()> {
+    lines.iter().enumerate().try_for_each(|(index, line)| {
+        let y = top + (index as f64 + 0.5) * LINE_HEIGHT;
+        canvas.text(line, (MARGIN, y), HPos::Left, SMALL_PRINT, SOFT_INK)
+    })
+}

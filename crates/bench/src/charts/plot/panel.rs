@@ -1,0 +1,258 @@
+//! Draws one panel: its axes, band, bars and series.
+
+use anyhow::Result;
+use plotters::style::RGBColor;
+use plotters::style::text_anchor::HPos;
+
+use super::axis::Kind;
+use super::look::{INK, SOFT_INK};
+use super::placement::{self, FreeSpace, Mark};
+use super::{Axis, Band, Bar, Panel, Point, Series};
+use crate::charts::labels;
+use crate::charts::raster::{Canvas, Font, Rect, Xy};
+
+const TITLE: Font = Font::bold(24.0);
+const AXIS_TITLE: Font = Font::regular(23.0);
+const TICK: Font = Font::regular(21.0);
+const ANNOTATION: Font = Font::regular(18.0);
+
+const GRID: RGBColor = RGBColor(221, 221, 221);
+const TITLE_HEIGHT: f64 = 40.0;
+const X_AXIS_HEIGHT: f64 = 68.0;
+const AXIS_TITLE_WIDTH: f64 = 34.0;
+const TICK_LENGTH: f64 = 6.0;
+const MAX_NAME_WIDTH: f64 = 240.0;
+
+pub(super) struct PlacedPanel<'a> {
+    panel: &'a Panel,
+    cell: Rect,
+    /// The area between the axes.
+    frame: Rect,
+    /// The part of the frame that the axes' ranges map to, which leaves room for markers.
+    inner: Rect,
+    radius: f64,
+    /// For each series, its points.
+    marks: Vec<Vec<Mark>>,
+    moved_markers: bool,
+}
+
+/// The height that a panel's bars need, if it has any.
+pub(super) fn bar_height(panel: &Panel, columns: usize) -> Option<f64> {
+    let thickness = if columns == 1 { 24.0 } else { 18.0 };
+    let bars = panel.bars.len() as f64;
+    let row_heights = (bars * thickness / Bar::FILL).max(panel.y.ticks.len() as f64 * 52.0);
+    (bars > 0.0).then_some(TITLE_HEIGHT + row_heights + X_AXIS_HEIGHT)
+}
+
+/// The room that the y axis needs for its ticks and title.
+pub(super) fn y_label_width(panel: &Panel) -> f64 {
+    let widest = panel.y.ticks.iter().map(|(_, label)| TICK.width(label)).fold(0.0, f64::max);
+    let title = if panel.y.title.is_empty() { 0.0 } else { AXIS_TITLE_WIDTH };
+    title + widest.min(MAX_NAME_WIDTH) + 2.0 * TICK_LENGTH
+}
+
+impl<'a> PlacedPanel<'a> {
+    pub fn new(panel: &'a Panel, cell: Rect, y_label_width: f64) -> Self {
+        let frame = Rect {
+            left: (cell.left + y_label_width).round(),
+            top: (cell.top + TITLE_HEIGHT).round(),
+            right: cell.right.round(),
+            bottom: (cell.bottom - X_AXIS_HEIGHT).round(),
+        };
+        let side = (frame.width() * 0.08).clamp(24.0, 80.0);
+        let inner = match panel.y.kind {
+            Kind::Names => Rect { right: frame.right - 68.0, ..frame },
+            _ => Rect {
+                left: frame.left + side,
+                top: frame.top + if panel.band.is_some() { 40.0 } else { 24.0 },
+                right: frame.right - side,
+                bottom: frame.bottom - 14.0,
+            },
+        };
+        let radius = (4.2 + frame.width() / 260.0).min(8.5);
+        let mut placed =
+            Self { panel, cell, frame, inner, radius, marks: Vec::new(), moved_markers: false };
+        let marks_of = |series: &Series| series.points.iter().map(|p| placed.mark(p)).collect();
+        placed.marks = panel.series.iter().map(marks_of).collect();
+        if panel.x.kind == Kind::Settings {
+            placed.spread_markers();
+        }
+        placed
+    }
+
+    pub fn has_moved_markers(&self) -> bool {
+        self.moved_markers
+    }
+
+    pub fn draw(&self, canvas: &Canvas) -> Result<()> {
+        let title = TITLE.fit(&self.panel.title, self.cell.width());
+        let left = self.frame.left.min(self.cell.right - TITLE.width(&title));
+        canvas.text(&title, (left, self.cell.top + 18.0), HPos::Left, TITLE, INK)?;
+        if let Some(band) = &self.panel.band {
+            self.draw_band(canvas, band)?;
+        }
+        self.draw_x_axis(canvas)?;
+        self.draw_y_axis(canvas)?;
+        self.draw_bars(canvas)?;
+        let Rect { left, bottom, .. } = self.frame;
+        canvas.rect(Rect { top: bottom, bottom: bottom + 2.0, ..self.frame }, SOFT_INK)?;
+        let y_axis = Rect { left: left - 2.0, right: left, bottom: bottom + 2.0, ..self.frame };
+        canvas.rect(y_axis, SOFT_INK)?;
+        self.draw_series(canvas)
+    }
+
+    fn x(&self, value: f64) -> f64 {
+        let x = self.inner.left + self.panel.x.share(value) * self.inner.width();
+        let x = if value.is_infinite() { value } else { x };
+        x.clamp(self.frame.left, self.frame.right)
+    }
+
+    fn y(&self, value: f64) -> f64 {
+        self.inner.bottom + self.panel.y.share(value) * (self.inner.top - self.inner.bottom)
+    }
+
+    fn mark(&self, point: &Point) -> Mark {
+        let end = |value| self.y(value).clamp(self.frame.top, self.frame.bottom);
+        Mark {
+            at: (self.x(point.x), self.y(point.y)),
+            range: point.range.map(|ends| ends.map(end)),
+        }
+    }
+
+    fn spread_markers(&mut self) {
+        let between_ticks = self.inner.width() / (self.panel.x.ticks.len().max(2) - 1) as f64;
+        let at_the_ends = 2.0 * (self.inner.left - self.frame.left - self.radius - 2.0);
+        let room = if self.panel.x.ticks.len() > 1 { at_the_ends } else { between_ticks };
+        let series = self.panel.series.iter().zip(&mut self.marks);
+        let marked = series.filter(|(series, _)| series.look.marker.is_some());
+        let mut marks: Vec<&mut Mark> = marked.flat_map(|(_, marks)| marks).collect();
+        self.moved_markers =
+            placement::spread(&mut marks, self.radius, room.min(between_ticks * 0.6));
+    }
+
+    fn draw_band(&self, canvas: &Canvas, band: &Band) -> Result<()> {
+        let area = Rect { left: self.x(band.from), ..self.frame };
+        canvas.rect(area, band.colour)?;
+        if ANNOTATION.width(band.label) + 6.0 > area.width() {
+            return Ok(());
+        }
+        let at = (area.centre().0, area.top + 14.0);
+        canvas.text(band.label, at, HPos::Center, ANNOTATION, SOFT_INK)
+    }
+
+    fn draw_x_axis(&self, canvas: &Canvas) -> Result<()> {
+        let Rect { top, bottom, .. } = self.frame;
+        // Grid lines stop short of a band's label, and would run through the values of bars.
+        let grid_top = if self.panel.band.is_some() { self.inner.top - 10.0 } else { top };
+        let span = |(value, label): &(f64, String)| (self.x(*value), TICK.width(label) + 12.0);
+        for (value, label) in legible_ticks(&self.panel.x, span) {
+            let x = self.x(*value).round();
+            if self.panel.bars.is_empty() {
+                canvas.rect(Rect { left: x, top: grid_top, right: x + 1.0, bottom }, GRID)?;
+            }
+            canvas.rect(Rect::around((x, bottom + 5.0), 2.0, TICK_LENGTH), SOFT_INK)?;
+            let x = x.min(self.cell.right + 12.0 - TICK.width(label) / 2.0);
+            canvas.text(label, (x, bottom + 22.0), HPos::Center, TICK, INK)?;
+        }
+        let title = self.panel.x.full_title();
+        let x = self.frame.centre().0.min(self.cell.right - AXIS_TITLE.width(&title) / 2.0);
+        canvas.text(&title, (x, bottom + 53.0), HPos::Center, AXIS_TITLE, INK)
+    }
+
+    fn draw_y_axis(&self, canvas: &Canvas) -> Result<()> {
+        let left = self.frame.left;
+        for (value, label) in legible_ticks(&self.panel.y, |tick| (self.y(tick.0), TICK.size + 4.0))
+        {
+            let y = self.y(*value).round();
+            if self.panel.y.kind != Kind::Names {
+                canvas.rect(Rect { top: y, bottom: y + 1.0, ..self.frame }, GRID)?;
+                canvas.rect(Rect::around((left - 5.0, y), TICK_LENGTH, 2.0), SOFT_INK)?;
+            }
+            let label = TICK.fit(label, MAX_NAME_WIDTH);
+            canvas.text(&label, (left - 2.0 * TICK_LENGTH, y), HPos::Right, TICK, INK)?;
+        }
+        let at = (left - y_label_width(self.panel) + 10.0, self.frame.centre().1);
+        canvas.upright_text(&self.panel.y.full_title(), at, AXIS_TITLE, INK)
+    }
+
+    fn draw_bars(&self, canvas: &Canvas) -> Result<()> {
+        let bars = &self.panel.bars;
+        let thickness = (self.frame.bottom - self.frame.top) * Bar::FILL / bars.len() as f64;
+        for bar in bars {
+            let (end, y) = (self.x(bar.value), self.y(bar.y));
+            let lane = Rect::around((end, y), 0.0, thickness.min(34.0) - 2.0);
+            canvas.rect(Rect { left: self.frame.left, ..lane }, bar.colour)?;
+            canvas.text(
+                &labels::measure(bar.value),
+                (end + 6.0, y),
+                HPos::Left,
+                ANNOTATION,
+                INK,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Lines first, so that none crosses a marker, and labels in the space that is left.
+    fn draw_series(&self, canvas: &Canvas) -> Result<()> {
+        let all_series = || self.panel.series.iter().zip(&self.marks);
+        let mut space = FreeSpace::new(self.frame);
+        for (series, marks) in all_series() {
+            let path: Vec<Xy> = marks.iter().map(|mark| mark.at).collect();
+            for part in placement::clip(&path, self.inner.top - 8.0, self.frame.bottom) {
+                series.look.draw_line(canvas, &part)?;
+                space.take_line(&part);
+            }
+        }
+        for (series, marks) in all_series().filter(|(series, _)| series.look.marker.is_some()) {
+            for mark in marks {
+                self.draw_error_bar(canvas, mark, series.look.colour)?;
+                series.look.draw_marker(canvas, mark.at, self.radius)?;
+                space.take(mark.bounds(self.radius));
+            }
+        }
+        for (point, mark) in
+            all_series().flat_map(|(series, marks)| series.points.iter().zip(marks))
+        {
+            let Some(label) = &point.label else { continue };
+            let size = (ANNOTATION.width(label) + 4.0, ANNOTATION.size);
+            if let Some(at) = space.take_beside(mark.at, self.radius + 5.0, size) {
+                canvas.text(label, at, HPos::Center, ANNOTATION, INK)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn draw_error_bar(&self, canvas: &Canvas, mark: &Mark, colour: RGBColor) -> Result<()> {
+        let Some(ends) = mark.range else { return Ok(()) };
+        let (x, half_cap) = (mark.at.0, self.radius * 0.75);
+        canvas.line(&ends.map(|y| (x, y)), colour, 2.0, None)?;
+        // A cap close to the marker would only spoil its shape.
+        let mut caps = ends.into_iter().filter(|y| (y - mark.at.1).abs() > self.radius * 1.3);
+        caps.try_for_each(|y| {
+            canvas.line(&[(x - half_cap, y), (x + half_cap, y)], colour, 2.0, None)
+        })
+    }
+}
+
+/// The ticks whose labels do not touch. `span` gives a label's position and extent.
+fn legible_ticks(axis: &Axis, span: impl Fn(&(f64, String)) -> Xy) -> Vec<&(f64, String)> {
+    let apart = |a: &(f64, String), b: &(f64, String)| {
+        let (a, b) = (span(a), span(b));
+        (a.0 - b.0).abs() >= a.1.midpoint(b.1)
+    };
+    if axis.kind == Kind::Measure {
+        // Every second or third tick keeps the scale regular.
+        let every = |step| axis.ticks.iter().step_by(step).collect::<Vec<_>>();
+        let mut choices = (1..=axis.ticks.len()).map(every);
+        let clear = |ticks: &Vec<&(f64, String)>| ticks.array_windows().all(|[a, b]| apart(a, b));
+        return choices.find(clear).unwrap_or_default();
+    }
+    let mut kept: Vec<&(f64, String)> = Vec::new();
+    for tick in axis.ticks.last().into_iter().chain(&axis.ticks) {
+        if kept.iter().all(|other| apart(tick, other)) {
+            kept.push(tick);
+        }
+    }
+    kept
+}
