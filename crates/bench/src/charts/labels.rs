@@ -1,4 +1,4 @@
-//! Numbers as people say them.
+//! Numbers and names as people write them.
 
 /// Three significant digits at most, like `0.05`, `12.3`, `500K` and `1M`.
 pub fn short(value: f64) -> String {
@@ -35,6 +35,12 @@ pub fn counted(count: usize, noun: &str) -> String {
         }
     }
     format!("{number} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Whether two names differ only in case, spacing and punctuation.
+pub fn same_word(a: &str, b: &str) -> bool {
+    let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+    letters(a) == letters(b)
 }
 
 #[cfg(test)]

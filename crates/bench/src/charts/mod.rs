@@ -58,7 +58,7 @@ fn subtitle(info: &RunInfo) -> [String; 2] {
     };
     let hardware = join(&[
         &info.cpu,
-        &when(info.cores > 0, labels::counted(info.cores, "core")),
+        &when(info.cores > 0, labels::counted(info.cores, "usable core")),
         &when(info.memory_gb > 0.0, format!("{} GB", labels::short(info.memory_gb))),
     ]);
     let machine = join(&[

@@ -2,6 +2,7 @@
 
 use plotters::style::RGBColor;
 
+use super::labels::same_word;
 use super::plot::{Look, Marker, Stroke};
 
 pub const SEQUENTIAL: &str = "sequential";
@@ -35,8 +36,7 @@ pub const MODEL_ONLY: RGBColor = RGBColor(252, 247, 232);
 
 /// The name and look of one of our modes, however its case and separators are spelled.
 pub fn known_mode(name: &str) -> Option<(&'static str, Look)> {
-    let letters = |name: &str| name.to_lowercase().replace(['_', '-', ' '], "");
-    MODES.into_iter().find(|(mode, _)| letters(mode) == letters(name))
+    MODES.into_iter().find(|(mode, _)| same_word(mode, name))
 }
 
 pub fn mode_names() -> [&'static str; 6] {

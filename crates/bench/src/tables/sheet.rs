@@ -89,7 +89,7 @@ fn split(text: &str, delimiter: u8) -> Result<Vec<Line>> {
 
 /// Removes padding, quotes that padding hid from the CSV reader, and Excel's `="text"`.
 fn unwrapped(cell: &str) -> String {
-    let cell = cell.trim();
+    let cell = cell.trim_matches(|c: char| c.is_whitespace() || c == '\0');
     let opened = cell.strip_prefix("=\"").or(cell.strip_prefix('"'));
     opened.and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell).trim().into()
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::records;
 use super::speedup::sequential_level;
 use super::sweep::{Sweep, baseline, speedup_point};
+use crate::charts::labels;
 use crate::charts::palette::{self, SEQUENTIAL};
 use crate::charts::plot::{Axis, Band, Figure, Look, Panel, Point, Series, Stroke, heights};
 use crate::model::Workload;
@@ -17,7 +18,7 @@ pub fn figure(sweep: &Sweep) -> Figure {
     let last = MODELLED_CORES.max(measured_cores);
     let doublings = std::iter::successors(Some(1_usize), |cores| cores.checked_mul(2));
     let ticks: BTreeSet<usize> = doublings.take_while(|&n| n < last).chain([last]).collect();
-    let cores: BTreeSet<usize> = (1..=MODELLED_CORES).chain(ticks.iter().copied()).collect();
+    let cores: BTreeSet<usize> = [3, 6, 12].into_iter().chain(ticks.iter().copied()).collect();
 
     let mut contents = Vec::new();
     for (&size, rows) in &sweep.sizes {
@@ -35,7 +36,7 @@ pub fn figure(sweep: &Sweep) -> Figure {
     let band = (measured_cores < last).then(|| Band {
         from: measured_cores as f64 * 1.4,
         colour: palette::MODEL_ONLY,
-        label: "model only",
+        labels: ["model only", "model"],
         meaning: "not measured".into(),
     });
     let panels = contents.into_iter().map(|(size, series)| Panel {
@@ -81,6 +82,9 @@ fn limits(sweep: &Sweep, workload: &Workload, cores: &BTreeSet<usize>) -> Vec<Se
                 lines.push(Series::new(&format!("model: {}", mode.name), look, points));
             }
         }
+    }
+    for end in lines.iter_mut().filter_map(|line| line.points.last_mut()) {
+        end.label = Some(format!("{}×", labels::measure(end.y)));
     }
     lines
 }

@@ -1,6 +1,7 @@
 //! Filtered queries against the share of the corpus that their filter lets through.
 
 use super::{by_size, records};
+use crate::charts::labels::same_word;
 use crate::charts::palette;
 use crate::charts::plot::{Axis, Figure, Look, Marker, Panel, Point, Series, heights};
 use crate::tables::FilterRow;
@@ -10,9 +11,16 @@ const KINDS: [&str; 5] = ["session", "metadata", "time", "role", "agent"];
 
 pub fn figure(mut rows: Vec<FilterRow>) -> Figure {
     rows.sort_by(|a, b| a.selectivity.total_cmp(&b.selectivity));
-    rows.iter_mut().for_each(|row| row.kind.make_ascii_lowercase());
+    for row in &mut rows {
+        if let Some(kind) = KINDS.into_iter().chain([UNFILTERED]).find(|k| same_word(k, &row.kind))
+        {
+            row.kind = kind.into();
+        }
+    }
     let kinds = palette::ordered(&KINDS, rows.iter().map(|row| row.kind.as_str()));
     let has_recall = rows.iter().any(|row| row.recall.is_some());
+
+    let short = rows.iter().map(|row| row.short_results).fold(0, usize::saturating_add);
 
     let mut panels = Vec::new();
     for (size, rows) in by_size(rows.iter().collect(), |row| row.corpus_size) {
@@ -35,7 +43,7 @@ pub fn figure(mut rows: Vec<FilterRow>) -> Figure {
     }
     Figure { columns: 2 + usize::from(has_recall), ..Figure::new("Filtered search", panels) }
         .note("Whiskers reach from the median latency to p95.")
-        .note("A result is short if it has fewer hits than the filter allows.")
+        .note(format!("Queries with fewer hits than their filter allowed: {short} in all."))
 }
 
 fn series(

@@ -27,13 +27,13 @@ pub fn figure(mut rows: Vec<MixedRow>) -> Figure {
         figure.keys.push(("read-only control".into(), Key::Series(look)));
     }
     figure
-        .note("Each request is timed from when it was due. Panels name the records at the start.")
+        .note("Each request is timed from when it was due. Record counts are those at the start.")
         .note_if(has_control, "The control only reads, from a store of that run's final size.")
         .note(visibility)
 }
 
 fn is_control(row: &MixedRow) -> bool {
-    row.phase.eq_ignore_ascii_case("control")
+    labels::same_word(&row.phase, "control")
 }
 
 fn as_control(look: Look) -> Look {
@@ -44,7 +44,7 @@ fn visibility(rows: &[MixedRow]) -> String {
     let total =
         |count: fn(&MixedRow) -> usize| rows.iter().map(count).fold(0, usize::saturating_add);
     format!(
-        "Of {}, {} appeared late and {} went missing.",
+        "Of {}, {} became visible late and {} went missing.",
         labels::counted(total(|row| row.writes), "write"),
         total(|row| row.late_writes),
         total(|row| row.lost_writes)
@@ -71,8 +71,8 @@ fn panels(size: usize, rows: &[MixedRow]) -> [Panel; 3] {
     let rates = vec![
         series("target rate", palette::GUIDE, &mixed, |row| Some(row.target_write_rate)),
         series("target rate", palette::GUIDE, &mixed, |row| Some(row.target_read_rate)),
-        series("reads", palette::other(3), &mixed, |row| Some(row.achieved_read_rate)),
-        series("writes", palette::other(4), &mixed, |row| Some(row.achieved_write_rate)),
+        series("reads achieved", palette::other(3), &mixed, |row| Some(row.achieved_read_rate)),
+        series("writes achieved", palette::other(4), &mixed, |row| Some(row.achieved_write_rate)),
     ];
 
     let x = Axis::settings("Target writes/s", rows.iter().map(|row| row.target_write_rate));
@@ -83,6 +83,6 @@ fn panels(size: usize, rows: &[MixedRow]) -> [Panel; 3] {
     [
         panel("Reads", "Latency (ms)", reads),
         panel("Writes", "Latency (ms)", writes),
-        panel("Rates", "Achieved requests/s", rates),
+        panel("Rates", "Requests/s", rates),
     ]
 }

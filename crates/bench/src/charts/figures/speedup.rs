@@ -14,7 +14,7 @@ pub fn speedup(sweep: &Sweep) -> Figure {
     let frame =
         |_: &[SweepRow], _: &[Series]| (y.clone(), vec![ideal.clone(), sequential_level(1.0)]);
     figure("Speedup over sequential search", sweep, measured, frame)
-        .note("Speedup is the sequential time for a batch of queries over the mode's time.")
+        .note("Speedup is the sequential time for a batch over the mode's.")
 }
 
 pub fn efficiency(sweep: &Sweep) -> Figure {

@@ -60,11 +60,10 @@ impl Threads {
         let best = measured.iter().copied().fold(1.0, f64::max);
         let ideal = self.ideal(|_, speedup| speedup).points.last().map_or(1.0, |point| point.y);
         let top = best.max(ideal.min(2.0 * best));
-        let values = [measured, &[1.0, top]].concat();
         if top > 8.5 {
-            Axis::doubling(title, &values)
+            Axis::doubling(title, &[measured, &[1.0, top]].concat())
         } else {
-            Axis::from_zero(title, &values).up_to(top * 1.02)
+            Axis::linear(title, &[measured, &[0.5, 1.5, top]].concat()).up_to(top.max(1.5))
         }
     }
 
@@ -81,7 +80,7 @@ impl Threads {
         Some(Band {
             from: if self.counts.first() == Some(&first) { f64::NEG_INFINITY } else { halfway },
             colour: palette::OVERSUBSCRIBED,
-            label: "oversubscribed",
+            labels: ["oversubscribed", "> cores"],
             meaning: "oversubscribed: more threads than cores".into(),
         })
     }

@@ -72,8 +72,7 @@ pub fn latency(sweep: &Sweep) -> Figure {
 
 pub fn stages(sweep: &Sweep) -> Figure {
     figure("Where a query's time goes", "Mean wall time (ms)", sweep, &STAGES).note(
-        "Stages are not stacked: where sparse and dense run at once, as in task_parallel and \
-         combined, they can add up to more than the whole query.",
+        "Stages are not stacked, because sparse and dense overlap in modes such as task_parallel.",
     )
 }
 
@@ -100,7 +99,8 @@ fn panel(size: usize, x_title: &str, modes: &[(&Mode, &SweepRow)], lanes: &[Lane
         }
     }
     let values: Vec<f64> = bars.iter().map(|bar| bar.value.max(0.0)).collect();
-    let x = Axis::from_zero(x_title, &values).up_to(values.iter().copied().fold(0.0, f64::max));
+    let x =
+        Axis::from_zero(x_title, &values).up_to(1.05 * values.iter().copied().fold(0.0, f64::max));
 
     let threads = shared_threads(modes.iter().map(|(_, row)| *row));
     let names = modes.iter().map(|(mode, row)| match threads {

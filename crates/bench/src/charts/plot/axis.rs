@@ -33,7 +33,7 @@ impl Axis {
     pub fn linear(title: &str, values: &[f64]) -> Self {
         let [low, high] = extent(values);
         let high = if high - low > SMALLEST { high } else { low + low.abs().max(1.0) };
-        let rough_step = (high - low) / 6.0;
+        let rough_step = (high - low) / 7.0;
         let decade = 10f64.powi(rough_step.log10().floor() as i32);
         let steps = [1.0, 2.0, 5.0].map(|factor| factor * decade);
         let step = steps.into_iter().find(|&step| step >= rough_step).unwrap_or(10.0 * decade);
@@ -55,7 +55,7 @@ impl Axis {
         let [low, high] = extent(values);
         match high / low {
             ..5.0 => Self::in_each_decade(title, values, &[1.0, 1.5, 2.0, 3.0, 5.0, 7.0]),
-            ..400.0 => Self::in_each_decade(title, values, &[1.0, 2.0, 5.0]),
+            ..1500.0 => Self::in_each_decade(title, values, &[1.0, 2.0, 5.0]),
             _ => Self::decades(title, values),
         }
     }
@@ -72,7 +72,7 @@ impl Axis {
             return Self::log(title, values);
         }
         let ladder: Vec<f64> = (-5..=10).map(|exponent| 2f64.powi(exponent)).collect();
-        Self { ends: [low, high], ..Self::on_ladder(title, [low, high], &ladder) }.with_own_ticks()
+        Self::on_ladder(title, [low, high], &ladder)
     }
 
     /// Linear from zero, unless that would flatten the smaller values.
@@ -158,12 +158,21 @@ impl Axis {
         Self::on_ladder(title, range, &ladder.collect::<Vec<_>>())
     }
 
-    /// Ticks at the rungs of `ladder` that enclose the range.
+    /// Ticks at the rungs of `ladder`. An end reaches out to the next rung only if that is near.
     fn on_ladder(title: &str, [low, high]: [f64; 2], ladder: &[f64]) -> Self {
         let first = ladder.partition_point(|&rung| rung <= low * 1.000_001) - 1;
         let last = ladder.partition_point(|&rung| rung < high * 0.999_999).max(first + 1);
         let ticks = ladder[first..=last].iter().map(|&rung| (rung, labels::short(rung)));
-        Self::from_ticks(title, ticks.collect(), true)
+        let mut axis = Self::from_ticks(title, ticks.collect(), true);
+        if last - first > 3 {
+            if low > (ladder[first] * ladder[first + 1]).sqrt() {
+                axis.ends[0] = low;
+            }
+            if high < (ladder[last - 1] * ladder[last]).sqrt() {
+                axis.ends[1] = high;
+            }
+        }
+        axis.with_own_ticks()
     }
 
     fn with_own_ticks(mut self) -> Self {

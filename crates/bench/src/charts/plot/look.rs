@@ -76,6 +76,12 @@ impl Look {
         Self { stroke: Some(stroke), ..self }
     }
 
+    /// The colour, darkened enough for small text.
+    pub(super) fn label_ink(self) -> RGBColor {
+        let RGBColor(red, green, blue) = self.colour;
+        RGBColor(red - red / 4, green - green / 4, blue - blue / 4)
+    }
+
     pub(super) fn draw_line(self, canvas: &Canvas, path: &[Xy]) -> Result<()> {
         let (width, dashes) = match self.stroke {
             None => return Ok(()),

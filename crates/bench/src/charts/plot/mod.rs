@@ -27,14 +27,10 @@ pub struct Figure {
 impl Figure {
     /// Arranges `panels` in a grid with few gaps.
     pub fn new(title: impl Into<String>, panels: Vec<Panel>) -> Self {
-        let has_bars = panels.iter().any(|panel| !panel.bars.is_empty());
         let columns = match panels.len() {
             0 | 1 => 1,
             2 | 4 => 2,
-            3 | 5 | 6 | 9 => 3,
-            // The names beside bars need room.
-            _ if has_bars => 3,
-            _ => 4,
+            _ => 3,
         };
         Self { title: title.into(), panels, columns, keys: Vec::new(), notes: Vec::new() }
     }
@@ -149,8 +145,8 @@ impl Bar {
 pub struct Band {
     pub from: f64,
     pub colour: RGBColor,
-    /// Written in the band if it fits.
-    pub label: &'static str,
+    /// The first of these that fits is written in the band.
+    pub labels: [&'static str; 2],
     /// The entry in the legend.
     pub meaning: String,
 }

@@ -20,7 +20,7 @@ const SMALL_PRINT: Font = Font::regular(21.0);
 const LINE_HEIGHT: f64 = 27.0;
 const SUBTITLE_TOP: f64 = 68.0;
 
-const MOVED_NOTE: &str = "Markers that would hide each other are moved apart sideways.";
+const MOVED_NOTE: &str = "Overlapping markers are shifted sideways.";
 
 impl Figure {
     pub fn to_png(&self, subtitle: &[String]) -> Result<Vec<u8>> {
@@ -57,7 +57,7 @@ impl Figure {
         let usual_height = match (rows, self.columns) {
             (1, 1) => 680.0,
             (1, _) => 580.0,
-            _ => 460.0,
+            _ => 500.0,
         };
         let heights = self.panels.iter().map(|panel| panel::bar_height(panel, self.columns));
         let height = heights.flatten().reduce(f64::max).unwrap_or(usual_height);

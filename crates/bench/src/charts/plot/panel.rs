@@ -7,7 +7,7 @@ use plotters::style::text_anchor::HPos;
 use super::axis::Kind;
 use super::look::{INK, SOFT_INK};
 use super::placement::{self, FreeSpace, Mark};
-use super::{Axis, Band, Bar, Panel, Point, Series};
+use super::{Axis, Band, Bar, Panel, Point, Series, heights};
 use crate::charts::labels;
 use crate::charts::raster::{Canvas, Font, Rect, Xy};
 
@@ -21,6 +21,7 @@ const TITLE_HEIGHT: f64 = 40.0;
 const X_AXIS_HEIGHT: f64 = 68.0;
 const AXIS_TITLE_WIDTH: f64 = 34.0;
 const TICK_LENGTH: f64 = 6.0;
+const TICK_LABEL_GAP: f64 = 14.0;
 const MAX_NAME_WIDTH: f64 = 240.0;
 
 pub(super) struct PlacedPanel<'a> {
@@ -48,7 +49,7 @@ pub(super) fn bar_height(panel: &Panel, columns: usize) -> Option<f64> {
 pub(super) fn y_label_width(panel: &Panel) -> f64 {
     let widest = panel.y.ticks.iter().map(|(_, label)| TICK.width(label)).fold(0.0, f64::max);
     let title = if panel.y.title.is_empty() { 0.0 } else { AXIS_TITLE_WIDTH };
-    title + widest.min(MAX_NAME_WIDTH) + 2.0 * TICK_LENGTH
+    title + widest.min(MAX_NAME_WIDTH) + TICK_LABEL_GAP
 }
 
 impl<'a> PlacedPanel<'a> {
@@ -59,14 +60,15 @@ impl<'a> PlacedPanel<'a> {
             right: cell.right.round(),
             bottom: (cell.bottom - X_AXIS_HEIGHT).round(),
         };
-        let side = (frame.width() * 0.08).clamp(24.0, 80.0);
+        let side = (frame.width() * 0.09).clamp(34.0, 80.0);
         let inner = match panel.y.kind {
             Kind::Names => Rect { right: frame.right - 68.0, ..frame },
             _ => Rect {
                 left: frame.left + side,
                 top: frame.top + if panel.band.is_some() { 40.0 } else { 24.0 },
                 right: frame.right - side,
-                bottom: frame.bottom - 14.0,
+                bottom: frame.bottom
+                    - if panel.y.share(0.0) == 0.0 && !reaches_zero(panel) { 0.0 } else { 16.0 },
             },
         };
         let radius = (4.2 + frame.width() / 260.0).min(8.5);
@@ -120,29 +122,29 @@ impl<'a> PlacedPanel<'a> {
     }
 
     fn spread_markers(&mut self) {
-        let between_ticks = self.inner.width() / (self.panel.x.ticks.len().max(2) - 1) as f64;
+        let ticks: Vec<f64> = self.panel.x.ticks.iter().map(|(value, _)| self.x(*value)).collect();
         let at_the_ends = 2.0 * (self.inner.left - self.frame.left - self.radius - 2.0);
-        let room = if self.panel.x.ticks.len() > 1 { at_the_ends } else { between_ticks };
+        let room = match ticks.array_windows().map(|[a, b]| b - a).reduce(f64::min) {
+            Some(narrowest_gap) => at_the_ends.min(narrowest_gap * 0.7).max(4.0 * self.radius),
+            None => self.inner.width(),
+        };
         let series = self.panel.series.iter().zip(&mut self.marks);
         let marked = series.filter(|(series, _)| series.look.marker.is_some());
         let mut marks: Vec<&mut Mark> = marked.flat_map(|(_, marks)| marks).collect();
-        self.moved_markers =
-            placement::spread(&mut marks, self.radius, room.min(between_ticks * 0.6));
+        self.moved_markers = placement::spread(&mut marks, self.radius, room);
     }
 
     fn draw_band(&self, canvas: &Canvas, band: &Band) -> Result<()> {
         let area = Rect { left: self.x(band.from), ..self.frame };
         canvas.rect(area, band.colour)?;
-        if ANNOTATION.width(band.label) + 6.0 > area.width() {
-            return Ok(());
-        }
-        let at = (area.centre().0, area.top + 14.0);
-        canvas.text(band.label, at, HPos::Center, ANNOTATION, SOFT_INK)
+        let fits = |label: &&str| ANNOTATION.width(label) + 6.0 <= area.width();
+        let Some(label) = band.labels.into_iter().find(fits) else { return Ok(()) };
+        canvas.text(label, (area.centre().0, area.top + 14.0), HPos::Center, ANNOTATION, SOFT_INK)
     }
 
     fn draw_x_axis(&self, canvas: &Canvas) -> Result<()> {
         let Rect { top, bottom, .. } = self.frame;
-        // Grid lines stop short of a band's label, and would run through the values of bars.
+        // Grid lines stop short of a band's label. Bars get none, which would cross their values.
         let grid_top = if self.panel.band.is_some() { self.inner.top - 10.0 } else { top };
         let span = |(value, label): &(f64, String)| (self.x(*value), TICK.width(label) + 12.0);
         for (value, label) in legible_ticks(&self.panel.x, span) {
@@ -169,7 +171,7 @@ impl<'a> PlacedPanel<'a> {
                 canvas.rect(Rect::around((left - 5.0, y), TICK_LENGTH, 2.0), SOFT_INK)?;
             }
             let label = TICK.fit(label, MAX_NAME_WIDTH);
-            canvas.text(&label, (left - 2.0 * TICK_LENGTH, y), HPos::Right, TICK, INK)?;
+            canvas.text(&label, (left - TICK_LABEL_GAP, y), HPos::Right, TICK, INK)?;
         }
         let at = (left - y_label_width(self.panel) + 10.0, self.frame.centre().1);
         canvas.upright_text(&self.panel.y.full_title(), at, AXIS_TITLE, INK)
@@ -197,9 +199,10 @@ impl<'a> PlacedPanel<'a> {
     fn draw_series(&self, canvas: &Canvas) -> Result<()> {
         let all_series = || self.panel.series.iter().zip(&self.marks);
         let mut space = FreeSpace::new(self.frame);
-        for (series, marks) in all_series() {
-            let path: Vec<Xy> = marks.iter().map(|mark| mark.at).collect();
-            for part in placement::clip(&path, self.inner.top - 8.0, self.frame.bottom) {
+        for series in &self.panel.series {
+            // Lines keep their true course: moved sideways, a slope would seem higher or lower.
+            let path: Vec<Xy> = series.points.iter().map(|point| self.mark(point).at).collect();
+            for part in placement::clip(&path, self.inner.top - 12.0, self.frame.bottom) {
                 series.look.draw_line(canvas, &part)?;
                 space.take_line(&part);
             }
@@ -211,13 +214,13 @@ impl<'a> PlacedPanel<'a> {
                 space.take(mark.bounds(self.radius));
             }
         }
-        for (point, mark) in
-            all_series().flat_map(|(series, marks)| series.points.iter().zip(marks))
-        {
-            let Some(label) = &point.label else { continue };
-            let size = (ANNOTATION.width(label) + 4.0, ANNOTATION.size);
-            if let Some(at) = space.take_beside(mark.at, self.radius + 5.0, size) {
-                canvas.text(label, at, HPos::Center, ANNOTATION, INK)?;
+        for (series, marks) in all_series() {
+            for (point, mark) in series.points.iter().zip(marks) {
+                let Some(label) = &point.label else { continue };
+                let size = (ANNOTATION.width(label) + 4.0, ANNOTATION.size);
+                if let Some(at) = space.take_beside(mark.at, self.radius + 5.0, size) {
+                    canvas.text(label, at, HPos::Center, ANNOTATION, series.look.label_ink())?;
+                }
             }
         }
         Ok(())
@@ -233,6 +236,11 @@ impl<'a> PlacedPanel<'a> {
             canvas.line(&[(x - half_cap, y), (x + half_cap, y)], colour, 2.0, None)
         })
     }
+}
+
+/// Whether a marker would sit on an x axis drawn at zero.
+fn reaches_zero(panel: &Panel) -> bool {
+    heights(&panel.series).into_iter().any(|height| panel.y.share(height) < 0.03)
 }
 
 /// The ticks whose labels do not touch. `span` gives a label's position and extent.

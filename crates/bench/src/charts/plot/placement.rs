@@ -94,10 +94,10 @@ impl FreeSpace {
         let (near_x, near_y) = (dx - distance / 3.0, dy - distance / 3.0);
         let offsets = [
             (0.0, -dy),
-            (near_x, -near_y),
-            (-near_x, -near_y),
             (dx, 0.0),
             (-dx, 0.0),
+            (near_x, -near_y),
+            (-near_x, -near_y),
             (0.0, dy),
             (near_x, near_y),
             (-near_x, near_y),
