@@ -47,7 +47,8 @@ impl Figure {
     /// Says that the error bars, if there are any, are confidence intervals.
     pub fn note_intervals(self) -> Self {
         let series = self.panels.iter().flat_map(|panel| &panel.series);
-        let has_bars = series.flat_map(|series| &series.points).any(|point| point.range.is_some());
+        let mut ranges = series.flat_map(|series| &series.points).filter_map(|point| point.range);
+        let has_bars = ranges.any(|[low, high]| low != high);
         self.note_if(has_bars, "Error bars are 95% confidence intervals.")
     }
 }

@@ -71,7 +71,8 @@ impl<'a> PlacedPanel<'a> {
                     - if panel.y.share(0.0) == 0.0 && !reaches_zero(panel) { 0.0 } else { 16.0 },
             },
         };
-        let radius = (4.2 + frame.width() / 260.0).min(8.5);
+        let radius =
+            if panel.x.ticks.len() == 1 { 8.5 } else { (4.2 + frame.width() / 260.0).min(8.5) };
         let mut placed =
             Self { panel, cell, frame, inner, radius, marks: Vec::new(), moved_markers: false };
         let marks_of = |series: &Series| series.points.iter().map(|p| placed.mark(p)).collect();
@@ -90,8 +91,9 @@ impl<'a> PlacedPanel<'a> {
         let title = TITLE.fit(&self.panel.title, self.cell.width());
         let left = self.frame.left.min(self.cell.right - TITLE.width(&title));
         canvas.text(&title, (left, self.cell.top + 18.0), HPos::Left, TITLE, INK)?;
+        let mut space = FreeSpace::new(self.frame);
         if let Some(band) = &self.panel.band {
-            self.draw_band(canvas, band)?;
+            self.draw_band(canvas, band, &mut space)?;
         }
         self.draw_x_axis(canvas)?;
         self.draw_y_axis(canvas)?;
@@ -100,7 +102,7 @@ impl<'a> PlacedPanel<'a> {
         canvas.rect(Rect { top: bottom, bottom: bottom + 2.0, ..self.frame }, SOFT_INK)?;
         let y_axis = Rect { left: left - 2.0, right: left, bottom: bottom + 2.0, ..self.frame };
         canvas.rect(y_axis, SOFT_INK)?;
-        self.draw_series(canvas)
+        self.draw_series(canvas, &mut space)
     }
 
     fn x(&self, value: f64) -> f64 {
@@ -134,12 +136,14 @@ impl<'a> PlacedPanel<'a> {
         self.moved_markers = placement::spread(&mut marks, self.radius, room);
     }
 
-    fn draw_band(&self, canvas: &Canvas, band: &Band) -> Result<()> {
+    fn draw_band(&self, canvas: &Canvas, band: &Band, space: &mut FreeSpace) -> Result<()> {
         let area = Rect { left: self.x(band.from), ..self.frame };
         canvas.rect(area, band.colour)?;
         let fits = |label: &&str| ANNOTATION.width(label) + 6.0 <= area.width();
         let Some(label) = band.labels.into_iter().find(fits) else { return Ok(()) };
-        canvas.text(label, (area.centre().0, area.top + 14.0), HPos::Center, ANNOTATION, SOFT_INK)
+        let at = (area.centre().0, area.top + 14.0);
+        space.take(Rect::around(at, ANNOTATION.width(label) + 12.0, ANNOTATION.size));
+        canvas.text(label, at, HPos::Center, ANNOTATION, SOFT_INK)
     }
 
     fn draw_x_axis(&self, canvas: &Canvas) -> Result<()> {
@@ -196,13 +200,12 @@ impl<'a> PlacedPanel<'a> {
     }
 
     /// Lines first, so that none crosses a marker, and labels in the space that is left.
-    fn draw_series(&self, canvas: &Canvas) -> Result<()> {
+    fn draw_series(&self, canvas: &Canvas, space: &mut FreeSpace) -> Result<()> {
         let all_series = || self.panel.series.iter().zip(&self.marks);
-        let mut space = FreeSpace::new(self.frame);
         for series in &self.panel.series {
-            // Lines keep their true course: moved sideways, a slope would seem higher or lower.
-            let path: Vec<Xy> = series.points.iter().map(|point| self.mark(point).at).collect();
-            for part in placement::clip(&path, self.inner.top - 12.0, self.frame.bottom) {
+            for part in
+                placement::clip(&self.path(series), self.inner.top - 12.0, self.frame.bottom)
+            {
                 series.look.draw_line(canvas, &part)?;
                 space.take_line(&part);
             }
@@ -216,14 +219,31 @@ impl<'a> PlacedPanel<'a> {
         }
         for (series, marks) in all_series() {
             for (point, mark) in series.points.iter().zip(marks) {
-                let Some(label) = &point.label else { continue };
-                let size = (ANNOTATION.width(label) + 4.0, ANNOTATION.size);
-                if let Some(at) = space.take_beside(mark.at, self.radius + 5.0, size) {
-                    canvas.text(label, at, HPos::Center, ANNOTATION, series.look.label_ink())?;
+                let Some(label) = self.label(series, point) else { continue };
+                let size = (ANNOTATION.width(&label) + 4.0, ANNOTATION.size);
+                let distance = series.look.marker.map_or(5.0, |_| self.radius + 5.0);
+                if let Some(at) = space.take_beside(mark.at, distance, size) {
+                    canvas.text(&label, at, HPos::Center, ANNOTATION, series.look.label_ink())?;
                 }
             }
         }
         Ok(())
+    }
+
+    fn path(&self, series: &Series) -> Vec<Xy> {
+        // Lines keep their true course: moved sideways, a slope would seem higher or lower.
+        let path: Vec<Xy> = series.points.iter().map(|point| self.mark(point).at).collect();
+        match (path.as_slice(), series.look.marker) {
+            // A lone point without a marker would be invisible.
+            (&[(x, y)], None) => vec![(x - 3.0 * self.radius, y), (x + 3.0 * self.radius, y)],
+            _ => path,
+        }
+    }
+
+    /// With a single setting there is no trend to see, so the values are written out.
+    fn label(&self, series: &Series, point: &Point) -> Option<String> {
+        let shows_value = self.panel.x.ticks.len() == 1 && series.look.marker.is_some();
+        point.label.clone().or_else(|| shows_value.then(|| labels::short(point.y)))
     }
 
     fn draw_error_bar(&self, canvas: &Canvas, mark: &Mark, colour: RGBColor) -> Result<()> {

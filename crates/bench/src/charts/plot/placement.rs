@@ -93,12 +93,12 @@ impl FreeSpace {
         let (dx, dy) = (distance + width / 2.0, distance + height / 2.0);
         let (near_x, near_y) = (dx - distance / 3.0, dy - distance / 3.0);
         let offsets = [
-            (0.0, -dy),
             (dx, 0.0),
+            (0.0, -dy),
             (-dx, 0.0),
+            (0.0, dy),
             (near_x, -near_y),
             (-near_x, -near_y),
-            (0.0, dy),
             (near_x, near_y),
             (-near_x, near_y),
         ];
@@ -134,6 +134,6 @@ mod tests {
         let mut space = FreeSpace::new(Rect::around((0.0, 0.0), 200.0, 200.0));
         let mut place = || space.take_beside((0.0, 0.0), 10.0, (60.0, 20.0));
         let places: Vec<Xy> = std::iter::from_fn(&mut place).take(20).collect();
-        assert_eq!(places, [(0.0, -20.0), (40.0, 0.0), (-40.0, 0.0), (0.0, 20.0)]);
+        assert_eq!(places, [(40.0, 0.0), (0.0, -20.0), (-40.0, 0.0), (0.0, 20.0)]);
     }
 }
