@@ -1,0 +1,101 @@
+//! Scans and graph walks against brute force.
+
+use memlane_core::{Branch, DenseBackend, Kernel, MemoryStore, Metric, Query, SearchOptions};
+
+use crate::data::{Generator, ids};
+use crate::model::{Model, assert_best};
+
+fn dense() -> SearchOptions {
+    SearchOptions::new().branch(Branch::Dense).candidates(10)
+}
+
+/// Also checks that no result is short and that every hit passes its filter.
+fn recall(
+    (store, model, metric): (&MemoryStore, &Model, Metric),
+    queries: &[Query],
+    options: &SearchOptions,
+) -> f64 {
+    let (mut found, mut wanted) = (0, 0);
+    for query in queries {
+        let (hits, truth) = (ids(store, query, options), model.nearest(query, metric));
+        assert_eq!(hits.len(), truth.len().min(10));
+        assert!(hits.iter().all(|hit| truth.iter().any(|(id, _)| id == hit)));
+        found += truth.iter().take(10).filter(|(id, _)| hits.iter().any(|hit| hit == id)).count();
+        wanted += hits.len();
+    }
+    found as f64 / wanted as f64
+}
+
+#[test]
+fn an_exact_scan_equals_brute_force_in_any_dimension() {
+    for (dim, metric) in [1, 3, 64, 100].into_iter().zip([Metric::L2, Metric::Cosine].repeat(2)) {
+        let mut generator = Generator::new(dim as u64, dim);
+        let records = generator.records(10_000);
+        let builder = MemoryStore::builder().metric(metric).min_graph_nodes(usize::MAX);
+        let (store, model) = (builder.build().unwrap(), Model::of(&records));
+        store.add_batch(&records).unwrap();
+        for k in [1, 10, 200].repeat(15) {
+            let query = generator.filtered_query();
+            let hits = store.search(&query, &dense().top_k(k).exact(true)).unwrap().hits;
+            assert_best(&hits, &model.nearest(&query, metric), k);
+        }
+    }
+}
+
+#[test]
+fn both_back_ends_find_the_nearest_under_both_metrics() {
+    for backend in [DenseBackend::Tuned, DenseBackend::InstantDistance] {
+        for metric in [Metric::Cosine, Metric::L2] {
+            let mut generator = Generator::new(11, 32);
+            let records = generator.records(2_500);
+            let builder = MemoryStore::builder().metric(metric).dense_backend(backend);
+            let (store, model) = (builder.build().unwrap(), Model::of(&records));
+            store.add_batch(&records).unwrap();
+            assert_eq!(store.stats().graphs, 1);
+            let mut queries: Vec<Query> = (0..100).map(|_| generator.query()).collect();
+            queries.extend((0..30).map(|_| generator.filtered_query()));
+            let recall = recall((&store, &model, metric), &queries, &dense());
+            assert!(recall >= 0.98, "{backend:?} under {metric:?}: {recall}");
+        }
+    }
+}
+
+#[test]
+fn recall_rises_with_ef_and_holds_under_filters_merges_and_deletes() {
+    let mut generator = Generator::new(12, 48);
+    let records = generator.records(30_000);
+    let (store, mut model) = (MemoryStore::builder().build().unwrap(), Model::of(&records));
+    store.add_batch(&records).unwrap();
+    let plain: Vec<Query> = (0..100).map(|_| generator.query()).collect();
+    let at = |ef| recall((&store, &model, Metric::Cosine), &plain, &dense().ef(ef));
+    let (narrow, wide) = (at(4), at(200));
+    assert!(narrow < wide - 0.05 && wide >= 0.99, "{narrow} and {wide}");
+
+    for record in generator.records(6_000) {
+        store.add(record.clone()).unwrap();
+        model.add(record);
+    }
+    for record in records.iter().step_by(9) {
+        assert!(store.delete(&record.id) && model.delete(&record.id));
+    }
+    store.wait_for_merges();
+    let filtered: Vec<Query> = (0..150).map(|_| generator.filtered_query()).collect();
+    let recall = recall((&store, &model, Metric::Cosine), &filtered, &dense());
+    assert!(recall >= 0.97, "{recall}");
+}
+
+#[test]
+fn every_kernel_builds_the_same_graph_and_gives_the_same_hits() {
+    let mut generator = Generator::new(13, 70);
+    let records = generator.records(3_000);
+    let queries: Vec<Query> = (0..50).map(|_| generator.filtered_query()).collect();
+    let answers = |kernel| {
+        let store = MemoryStore::builder().kernel(kernel).build().unwrap();
+        store.add_batch(&records).unwrap();
+        let results = store.search_batch(&queries, &dense().ef(3)).unwrap();
+        results.into_iter().map(|result| result.hits).collect::<Vec<_>>()
+    };
+    let all: Vec<_> = Kernel::available().into_iter().map(answers).collect();
+    assert!(all[0].iter().any(|hits| hits.len() == 10));
+    assert!(all.iter().all(|answers| *answers == all[0]));
+}
