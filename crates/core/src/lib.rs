@@ -43,6 +43,7 @@ mod sparse;
 mod store;
 mod text;
 mod top_k;
+mod work;
 
 pub use dense::DenseBackend;
 #[doc(hidden)]
@@ -58,3 +59,5 @@ pub use search::{Branch, BranchHit, Hit, Ranking, SearchOptions, SearchResult, S
 pub use sparse::Bm25;
 pub use store::{MemoryStore, Snapshot, StoreBuilder, StoreStats};
 pub use text::Analyzer;
+#[doc(hidden)]
+pub use work::Work;

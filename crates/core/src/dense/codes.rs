@@ -138,6 +138,10 @@ impl<'a> Codes<'a> {
         self.scales.len()
     }
 
+    pub fn bytes_per_node(&self) -> usize {
+        self.stride + size_of::<Scale>()
+    }
+
     #[inline(always)]
     pub fn probe(&self, node: u32) -> Probe<'a> {
         let code = &self.codes[node as usize * self.stride..][..self.stride];

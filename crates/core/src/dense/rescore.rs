@@ -2,8 +2,8 @@
 
 use super::kernel::Kernel;
 use super::vectors::{Scaled, Vectors};
-use crate::Metric;
 use crate::top_k::{Candidate, TopK};
+use crate::{Metric, Work};
 
 /// Records whose floats are loading while one is scored.
 const PREFETCH_AHEAD: usize = 4;
@@ -68,6 +68,7 @@ pub(crate) fn rescore<'a>(
             },
         );
         best.tighten();
+        Work { dense_bytes: estimates.len() * size_of_val(query.values), ..Work::default() }.note();
     };
     let k = best.k();
     if estimates.len() > k {

@@ -6,6 +6,7 @@ use super::codes::{BATCH, Margin};
 use super::hnsw::{Effort, Graph};
 use super::rescore::{Estimate, reach, rescore};
 use super::{DenseIndex, Navigator, Scaled};
+use crate::Work;
 use crate::segment::Selection;
 use crate::top_k::TopK;
 
@@ -136,6 +137,7 @@ impl DenseIndex {
                     rows.push(selection.base + row);
                 }
             });
+            Work { dense_bytes: nodes.len() * codes.bytes_per_node(), ..Work::default() }.note();
             let reach = reach(best, vectors.metric);
             codes.kernel.vectorized(
                 #[inline(always)]

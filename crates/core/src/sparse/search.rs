@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use super::bm25::Saturation;
 use super::{Occurrences, Scorer, SparseIndex};
+use crate::Work;
 use crate::arrays::{WINDOW, WindowBits, set_bits};
 use crate::dense::kernel::Kernel;
 use crate::segment::Selection;
@@ -52,6 +53,7 @@ struct Search<'a> {
     bound: f32,
     lengths: &'a [f32],
     saturation: Saturation,
+    bytes_read: usize,
 }
 
 impl SparseIndex {
@@ -84,6 +86,7 @@ impl SparseIndex {
                 },
             );
         });
+        Work { keyword_bytes: search.bytes_read, ..Work::default() }.note();
     }
 
     fn open(&self, scorer: &Scorer, first_window: usize) -> Search<'_> {
@@ -112,6 +115,7 @@ impl SparseIndex {
             bound: bound + margin,
             lengths: &self.lengths,
             saturation: scorer.saturation,
+            bytes_read: 0,
         }
     }
 }
@@ -140,8 +144,10 @@ impl Search<'_> {
                 added = self.terms_to_add(floor);
                 let mut postings = 0;
                 for cursor in &mut self.cursors[..added] {
-                    postings +=
+                    let rows =
                         cursor.add_up(first, self.lengths, self.saturation, &mut scratch.sums);
+                    postings += rows;
+                    self.bytes_read += rows * cursor.bytes_per_row();
                 }
                 let needed = (floor - self.cursors[added - 1].rest).max(f32::MIN_POSITIVE);
                 count = match postings <= FEW_POSTINGS {
@@ -154,6 +160,7 @@ impl Search<'_> {
             if count == 0 {
                 break;
             }
+            self.bytes_read += count * cursor.bytes_per_row();
             count = cursor.look_up(
                 &mut scratch.contenders[..count],
                 self.lengths,
@@ -180,6 +187,15 @@ impl Search<'_> {
 }
 
 impl Cursor<'_> {
+    /// A frequency and a length, and for a posting its row number.
+    #[inline(always)]
+    fn bytes_per_row(&self) -> usize {
+        match self.occurrences {
+            Occurrences::Column(_) => size_of::<u8>() + size_of::<f32>(),
+            Occurrences::Postings { .. } => size_of::<u16>() + size_of::<f32>() + size_of::<u32>(),
+        }
+    }
+
     /// Adds the term to `sums`, and returns how many rows that may have touched.
     #[inline(always)]
     fn add_up(

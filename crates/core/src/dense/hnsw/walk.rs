@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use super::beam::{Beam, Neighbour};
 use super::{BOTTOM_LINKS, Graph, NO_LINK, level_of};
+use crate::Work;
 use crate::dense::codes::{BATCH, Codes, Probe};
 use crate::dense::kernel::prefetch;
 
@@ -119,7 +120,7 @@ impl Graph {
         let links = &self.links[..];
         let (mut fresh, mut distances) = ([0; BATCH], [0.0; BATCH]);
         let mut entering = [Neighbour::new(0.0, 0); BATCH];
-        let mut scored = 0;
+        let (mut scored, mut lists_read) = (0, 0);
         while scored <= effort.budget {
             let (mut count, mut expanded) = (0, 0);
             while expanded < NODES_PER_STEP
@@ -138,8 +139,9 @@ impl Graph {
                 }
             }
             if expanded == 0 {
-                return true;
+                break;
             }
+            lists_read += expanded;
             let fresh = &fresh[..count];
             codes.prefetch(fresh);
             codes.distances(probe, fresh, &mut distances);
@@ -158,6 +160,9 @@ impl Graph {
                 }
             }
         }
-        false
+        let list_bytes = BOTTOM_LINKS * size_of::<u32>();
+        let dense_bytes = scored * codes.bytes_per_node() + lists_read * list_bytes;
+        Work { graph_nodes: scored, dense_bytes, ..Work::default() }.note();
+        scored <= effort.budget
     }
 }
