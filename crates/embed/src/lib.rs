@@ -1,1 +1,31 @@
-//! Text to vectors for memlane.
+//! Turns text into vectors, and remembers them on disk.
+//!
+//! ```no_run
+//! use memlane_embed::CachedEmbedder;
+//!
+//! let embedder = CachedEmbedder::minilm();
+//! let documents = embedder.embed_documents(&["the disk ran out of space"], &|_| {})?;
+//! let queries = embedder.embed_queries(&["storage full"], &|_| {})?;
+//! let cosine: f32 = documents[0][0].iter().zip(&queries[0]).map(|(a, b)| a * b).sum();
+//! assert!(cosine > 0.5);
+//! # Ok::<(), memlane_embed::EmbedError>(())
+//! ```
+//!
+//! The default feature `local` runs the model. Without it, only cached texts can be embedded.
+
+mod cached;
+mod distinct;
+mod embedder;
+mod error;
+#[cfg(feature = "local")]
+mod local;
+mod minilm;
+mod paths;
+mod progress;
+mod vector_cache;
+
+pub use cached::CachedEmbedder;
+pub use embedder::{Chunk, Embedder, query_vector};
+pub use error::EmbedError;
+pub use minilm::MiniLm;
+pub use progress::{DownloadProgress, Progress};

@@ -1,1 +1,32 @@
-//! Readers and writers for the files of memlane's users.
+//! Reads and writes the files of memlane's users: records, queries and TREC runs.
+//!
+//! ```
+//! use memlane_core::{Metric, Role};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("records.jsonl");
+//! std::fs::write(&path, r#"{"text": "hello", "role": "USER", "timestamp": "2026-03-01"}"#)?;
+//! let records = memlane_formats::read_records(&path, Metric::Cosine)?;
+//! assert_eq!(records[0].role, Some(Role::User));
+//! assert_eq!(records[0].timestamp_ms, Some(1_772_323_200_000));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+// Shared by every format.
+mod date_order;
+mod dimensions;
+mod encoding;
+mod error;
+mod ids;
+mod json;
+mod role;
+mod time;
+
+// One module for each format.
+mod native;
+mod run;
+
+pub use error::{Cause, FormatError};
+pub use native::{NamedQuery, read_queries, read_records};
+pub use run::write_run;
+pub use time::format_time;

@@ -1,0 +1,162 @@
+//! An embedder behind the vector cache, loaded only when a text is missing from it.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{fmt, thread};
+
+use crate::distinct::once_each;
+use crate::minilm::{cache_key, default_endpoint};
+use crate::paths::default_cache_dir;
+use crate::vector_cache::{VectorCache, fits};
+use crate::{Chunk, DownloadProgress, EmbedError, Embedder, MiniLm, Progress, query_vector};
+
+/// The text that one core embeds between two saves: a second or two of work.
+const GROUP_BYTES_PER_CORE: usize = 24 << 10;
+/// Even an empty text costs as much as this many bytes.
+const TEXT_OVERHEAD_BYTES: usize = 32;
+
+type Load =
+    dyn Fn(&dyn Fn(DownloadProgress)) -> Result<Arc<dyn Embedder>, EmbedError> + Send + Sync;
+
+/// Embeds each text once, ever. Threads and processes can share the cache, and a run that is
+/// interrupted resumes where it stopped.
+pub struct CachedEmbedder {
+    /// None if the user has no cache folder, which is reported on first use.
+    cache: Option<VectorCache>,
+    dim: usize,
+    load: Box<Load>,
+    loaded: Mutex<Option<Arc<dyn Embedder>>>,
+}
+
+impl CachedEmbedder {
+    /// [`MiniLm`], with the cache folder and the endpoint that [`MiniLm::load`] uses. This touches
+    /// neither the disk nor the network.
+    pub fn minilm() -> Self {
+        match default_cache_dir() {
+            Some(cache_dir) => Self::minilm_from(cache_dir, default_endpoint()),
+            None => Self { cache: None, ..Self::minilm_from(PathBuf::new(), default_endpoint()) },
+        }
+    }
+
+    /// [`MiniLm`], with the cache folder and the endpoint given.
+    pub fn minilm_from(cache_dir: impl Into<PathBuf>, endpoint: impl Into<String>) -> Self {
+        let (cache_dir, endpoint) = (cache_dir.into(), endpoint.into());
+        Self::new(cache_dir.clone(), &cache_key(), MiniLm::DIM, move |progress| {
+            MiniLm::load_from(&cache_dir, &endpoint, progress)
+        })
+    }
+
+    /// Any embedder. `key` must change whenever its output would: with its model or its chunking.
+    pub fn new<E: Embedder + 'static>(
+        cache_dir: impl Into<PathBuf>,
+        key: &str,
+        dim: usize,
+        load: impl Fn(&dyn Fn(DownloadProgress)) -> Result<E, EmbedError> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            cache: Some(VectorCache::new(&cache_dir.into(), key, dim)),
+            dim,
+            load: Box::new(move |progress| Ok(Arc::new(load(progress)?))),
+            loaded: Mutex::new(None),
+        }
+    }
+
+    /// The number of dimensions.
+    pub fn dim(&self) -> usize {
+        self.dim
+    }
+
+    /// For each text, a vector for each of its chunks.
+    pub fn embed_documents(
+        &self,
+        texts: &[&str],
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Vec<Vec<Vec<f32>>>, EmbedError> {
+        let vectors = |chunks: Vec<Chunk>| chunks.into_iter().map(|chunk| chunk.vector).collect();
+        Ok(self.embed_chunks(texts, progress)?.into_iter().map(vectors).collect())
+    }
+
+    /// For each text, one vector: see [`query_vector`].
+    pub fn embed_queries(
+        &self,
+        texts: &[&str],
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Vec<Vec<f32>>, EmbedError> {
+        Ok(self.embed_chunks(texts, progress)?.iter().map(|chunks| query_vector(chunks)).collect())
+    }
+
+    /// For each text, its chunks with their places in it.
+    pub fn embed_chunks(
+        &self,
+        texts: &[&str],
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Vec<Vec<Chunk>>, EmbedError> {
+        let cache = self.cache.as_ref().ok_or(EmbedError::NoCacheFolder)?;
+        once_each(texts, |texts| {
+            let mut results: Vec<_> = texts.iter().map(|text| cache.get(text)).collect();
+            let (missing, gaps): (Vec<&str>, Vec<_>) =
+                texts.iter().copied().zip(&mut results).filter(|(_, hit)| hit.is_none()).unzip();
+            if !missing.is_empty() {
+                let embedded = self.embed_and_save(&missing, cache, progress)?;
+                gaps.into_iter().zip(embedded).for_each(|(gap, chunks)| *gap = Some(chunks));
+            }
+            Ok(results.into_iter().flatten().collect())
+        })
+    }
+
+    fn embed_and_save(
+        &self,
+        texts: &[&str],
+        cache: &VectorCache,
+        progress: &dyn Fn(Progress),
+    ) -> Result<Vec<Vec<Chunk>>, EmbedError> {
+        cache.create_folder()?;
+        let embedder = self.embedder(progress)?;
+        let total = texts.len();
+        let mut all = Vec::with_capacity(total);
+        progress(Progress::Embedding { done: 0, total });
+        while all.len() < total {
+            let group = first_group(&texts[all.len()..]);
+            let embedded = embedder.embed(group)?;
+            let all_fit = embedded.len() == group.len()
+                && group.iter().zip(&embedded).all(|(text, chunks)| fits(chunks, text, self.dim));
+            if !all_fit {
+                let (name, dim) = (embedder.name(), self.dim);
+                return Err(EmbedError::model(format_args!(
+                    "{name} did not give finite, non-zero vectors of {dim} dimensions for every text"
+                )));
+            }
+            group.iter().zip(&embedded).try_for_each(|(text, chunks)| cache.put(text, chunks))?;
+            all.extend(embedded);
+            progress(Progress::Embedding { done: all.len(), total });
+        }
+        Ok(all)
+    }
+
+    fn embedder(&self, progress: &dyn Fn(Progress)) -> Result<Arc<dyn Embedder>, EmbedError> {
+        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        let embedder = match loaded.take() {
+            Some(embedder) => embedder,
+            None => (self.load)(&|download| progress(download.into()))?,
+        };
+        Ok(Arc::clone(loaded.insert(embedder)))
+    }
+}
+
+impl fmt::Debug for CachedEmbedder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CachedEmbedder").field("dim", &self.dim).finish_non_exhaustive()
+    }
+}
+
+/// The texts to embed before the next save: at least one.
+fn first_group<'a>(texts: &'a [&'a str]) -> &'a [&'a str] {
+    let budget = GROUP_BYTES_PER_CORE * thread::available_parallelism().map_or(1, NonZero::get);
+    let mut bytes = 0;
+    let last = texts.iter().position(|text| {
+        bytes += text.len() + TEXT_OVERHEAD_BYTES;
+        bytes >= budget
+    });
+    last.map_or(texts, |last| &texts[..=last])
+}

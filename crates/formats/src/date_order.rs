@@ -1,0 +1,70 @@
+//! Settles dates such as 03/04/2026 by the other dates in their file.
+
+use crate::Cause;
+use crate::error::{Fault, quote};
+use crate::time::{Readings, Unit, parse_time};
+
+/// Where in an item a time belongs.
+pub(crate) type Slot<T> = fn(&mut T) -> &mut Option<i64>;
+
+/// Reads the times of a file's items, and holds back those that can be read in two ways.
+pub(crate) struct DateOrder<T> {
+    saw_day_first: bool,
+    saw_month_first: bool,
+    undecided: Vec<Undecided<T>>,
+}
+
+struct Undecided<T> {
+    place: Place,
+    slot: Slot<T>,
+    quoted: String,
+    readings: Readings,
+}
+
+/// An item's position among the items, and in the file.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub(crate) index: usize,
+    pub(crate) line: usize,
+}
+
+impl<T> DateOrder<T> {
+    pub(crate) fn new() -> Self {
+        Self { saw_day_first: false, saw_month_first: false, undecided: Vec::new() }
+    }
+
+    /// Puts the time `text` into `item`'s slot, now or in [`settle`](Self::settle).
+    pub(crate) fn read(
+        &mut self,
+        (text, unit): (String, Unit),
+        item: &mut T,
+        slot: Slot<T>,
+        place: Place,
+    ) -> Result<(), Cause> {
+        let readings = parse_time(&text, unit)?;
+        let Readings { day_first, month_first } = readings;
+        self.saw_day_first |= month_first.is_none();
+        self.saw_month_first |= day_first.is_none();
+        if day_first.zip(month_first).is_some_and(|(one, other)| one != other) {
+            self.undecided.push(Undecided { place, slot, quoted: quote(&text), readings });
+        } else {
+            *slot(item) = day_first.or(month_first);
+        }
+        Ok(())
+    }
+
+    /// Fills in the times held back, if the file's other dates all have the same order.
+    pub(crate) fn settle(self, items: &mut [T]) -> Result<(), Fault> {
+        for Undecided { place, slot, quoted, readings } in self.undecided {
+            *slot(&mut items[place.index]) = match (self.saw_day_first, self.saw_month_first) {
+                (true, false) => readings.day_first,
+                (false, true) => readings.month_first,
+                _ => {
+                    let problem = "is ambiguous: the file does not settle whether the day or the month comes first";
+                    return Err(Cause::Time { value: quoted, problem }.at(place.line));
+                }
+            };
+        }
+        Ok(())
+    }
+}

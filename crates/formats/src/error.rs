@@ -1,0 +1,137 @@
+//! Why a file was refused, always in one line.
+
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+/// A file that could not be read, with the place and the cause.
+#[derive(Debug)]
+pub struct FormatError {
+    path: PathBuf,
+    fault: Fault,
+}
+
+impl FormatError {
+    /// The file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The line, counted from 1, on which the faulty item starts. None if the whole file is at fault.
+    pub fn line(&self) -> Option<usize> {
+        self.fault.line
+    }
+
+    /// What is wrong.
+    pub fn cause(&self) -> &Cause {
+        &self.fault.cause
+    }
+}
+
+impl fmt::Display for FormatError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&escape(&self.path.to_string_lossy()))?;
+        if let Some(line) = self.fault.line {
+            write!(f, ", line {line}")?;
+        }
+        write!(f, ": {}", self.fault.cause)
+    }
+}
+
+impl std::error::Error for FormatError {}
+
+/// What is wrong with a file. Text from the file is already shortened and escaped.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message explains its fields")]
+pub enum Cause {
+    #[error("no such file")]
+    NotFound,
+    #[error("this is a directory, not a file")]
+    Directory,
+    #[error("cannot read the file: {0}")]
+    Io(#[from] io::Error),
+    #[error("the file holds no {0}")]
+    Empty(&'static str),
+    #[error("the file is {0}; unpack it or save it as UTF-8 JSON lines")]
+    NotText(&'static str),
+    #[error("the text is not valid {0}; save the file as UTF-8")]
+    Encoding(&'static str),
+    #[error("broken JSON: {0}")]
+    Syntax(String),
+    #[error("expected a JSON object, but found {0}")]
+    NotAnObject(String),
+    #[error("the {what} is far over the limit of {} MiB", limit_bytes >> 20)]
+    TooLarge { what: &'static str, limit_bytes: usize },
+    #[error("{key} must be {expected}, but is {found}")]
+    WrongType { key: String, expected: &'static str, found: String },
+    #[error("the key {0} is given twice")]
+    RepeatedKey(String),
+    #[error("a record needs \"content\"; this one has {found}")]
+    MissingContent { found: String },
+    #[error("unknown key {key}; did you mean \"{meant}\"?")]
+    MisspeltKey { key: String, meant: &'static str },
+    #[error("unexpected key {key}; a query takes each of these once: {known}")]
+    UnknownKey { key: String, known: &'static str },
+    #[error("the time {value} {problem}; write it like 2026-03-01T09:30:00Z")]
+    Time { value: String, problem: &'static str },
+    #[error("the query's time range ends before it starts")]
+    BackwardRange,
+    #[error(
+        "the embedding has {actual} dimensions, but the one on line {first_line} has {expected}"
+    )]
+    MixedDimensions { actual: usize, expected: usize, first_line: usize },
+    #[error("the query id {id} is already used on line {first_line}")]
+    RepeatedQueryId { id: String, first_line: usize },
+    #[error("{0}")]
+    Invalid(#[from] memlane_core::Error),
+}
+
+impl Cause {
+    pub(crate) fn at(self, line: usize) -> Fault {
+        Fault { line: Some(line), cause: self }
+    }
+}
+
+/// An error that does not yet know its file.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    line: Option<usize>,
+    cause: Cause,
+}
+
+impl Fault {
+    pub(crate) fn in_file(self, path: &Path) -> FormatError {
+        FormatError { path: path.to_owned(), fault: self }
+    }
+}
+
+impl<T: Into<Cause>> From<T> for Fault {
+    fn from(cause: T) -> Self {
+        Self { line: None, cause: cause.into() }
+    }
+}
+
+pub(crate) fn shorten(text: &str) -> String {
+    const MAX_CHARS: usize = 40;
+    match text.char_indices().nth(MAX_CHARS) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// Text from a file, made safe to print between quotes.
+pub(crate) fn quote(text: &str) -> String {
+    format!("{:?}", shorten(text))
+}
+
+/// Escapes whatever would not print as itself, but not quotes or a Windows path's backslashes.
+pub(crate) fn escape(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '"' | '\'' | '\\' => escaped.push(c),
+            _ => escaped.extend(c.escape_debug()),
+        }
+    }
+    escaped
+}

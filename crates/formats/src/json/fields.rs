@@ -1,0 +1,96 @@
+//! An object's keys, found under any of their usual spellings.
+
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::Field;
+use crate::Cause;
+use crate::error::quote;
+
+/// The fields of one object that nothing has taken yet. Nulls are left out.
+pub(crate) struct Fields<'a> {
+    fields: Vec<Field<'a>>,
+    /// Names that were asked for in vain, and so may have been misspelt.
+    missing: Vec<&'static str>,
+}
+
+impl<'a> Fields<'a> {
+    /// Takes the field under the earliest of `names` that is present.
+    pub(crate) fn take(&mut self, names: &[&'static str]) -> Result<Option<Field<'a>>, Cause> {
+        for name in names {
+            let is_named = |field: &Field<'_>| letters(&field.key).eq(letters(name));
+            let Some(index) = self.fields.iter().position(is_named) else { continue };
+            let field = self.fields.remove(index);
+            if self.fields[index..].iter().any(is_named) {
+                return Err(Cause::RepeatedKey(quote(name)));
+            }
+            return Ok(Some(field));
+        }
+        self.missing.extend(names);
+        Ok(None)
+    }
+
+    /// Like [`take`](Self::take), but a blank string, which is how a spreadsheet says null, is absent.
+    pub(crate) fn take_filled(
+        &mut self,
+        names: &[&'static str],
+    ) -> Result<Option<Field<'a>>, Cause> {
+        Ok(self.take(names)?.filter(|field| !field.is_blank()))
+    }
+
+    /// Refuses a remaining key that is one slip of the finger from a name that was not found.
+    pub(crate) fn check_spelling(&self) -> Result<(), Cause> {
+        // Shorter names are that close to ordinary words: `role` and `rule`, `time` and `tile`.
+        const MIN_NAME_LEN: usize = 7;
+        for field in &self.fields {
+            let key: String = letters(&field.key).collect();
+            let is_close = |name: &&&str| {
+                name.len() >= MIN_NAME_LEN
+                    && key.len().abs_diff(letters(name).count()) <= 1
+                    && strsim::osa_distance(&key, &letters(name).collect::<String>()) == 1
+            };
+            if let Some(meant) = self.missing.iter().find(is_close) {
+                return Err(Cause::MisspeltKey { key: quote(&field.key), meant });
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn remaining(&self) -> &[Field<'a>] {
+        &self.fields
+    }
+}
+
+/// What `session_id`, `sessionId` and `Session ID` share. A leading underscore stays, because
+/// databases write `_id` beside `id`.
+fn letters(key: &str) -> impl Iterator<Item = char> {
+    let is_kept = |&(index, c): &(usize, char)| index == 0 || !matches!(c, '_' | '-' | ' ');
+    key.trim().char_indices().filter(is_kept).map(|(_, c)| c.to_ascii_lowercase())
+}
+
+// A map type would silently keep only the last of two equal keys.
+impl<'de> Deserialize<'de> for Fields<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(FieldsVisitor)
+    }
+}
+
+struct FieldsVisitor;
+
+impl<'de> Visitor<'de> for FieldsVisitor {
+    type Value = Fields<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Fields<'de>, A::Error> {
+        let mut fields = Vec::new();
+        while let Some((key, value)) = map.next_entry::<String, Option<&RawValue>>()? {
+            fields.extend(value.map(|value| Field { key, json: value.get() }));
+        }
+        Ok(Fields { fields, missing: Vec::new() })
+    }
+}

@@ -1,0 +1,181 @@
+//! Cuts a file into its top-level objects, holding only one in memory.
+//!
+//! serde_json's own stream cannot step into an array, stop at a size, or say where a value began.
+//! This module only finds where each object ends; serde_json then judges it.
+
+use std::io::{self, BufRead, Read};
+use std::path::Path;
+
+use super::Fields;
+use crate::Cause;
+use crate::encoding::TextFile;
+use crate::error::{Fault, quote};
+
+/// Escapes and decimal digits make an item longer in the file than in memory, at most this many times.
+const MAX_INFLATION: usize = 8;
+
+/// The objects of a file: one a line, spread over lines, or in arrays.
+pub(crate) struct Objects {
+    file: TextFile,
+    what: &'static str,
+    limit_bytes: usize,
+    lines: LineCounter,
+    /// The line of the `[` that is not yet closed.
+    open_array: Option<usize>,
+    object: Vec<u8>,
+}
+
+impl Objects {
+    /// `what` names one object in messages, and `limit_bytes` is its limit once parsed.
+    pub(crate) fn open(path: &Path, what: &'static str, limit_bytes: usize) -> Result<Self, Fault> {
+        Ok(Self {
+            file: TextFile::open(path)?,
+            what,
+            limit_bytes,
+            lines: LineCounter { line: 1, previous: 0 },
+            open_array: None,
+            object: Vec::new(),
+        })
+    }
+
+    /// The next object and the line on which it starts.
+    pub(crate) fn next(&mut self) -> Result<Option<(usize, Fields<'_>)>, Fault> {
+        if !self.skip_to_object()? {
+            return Ok(None);
+        }
+        let line = self.lines.line;
+        self.take_object().map_err(|cause| cause.at(line))?;
+        let text = str::from_utf8(&self.object)
+            .map_err(|_| Cause::Encoding(self.file.encoding).at(line))?;
+        let fields = serde_json::from_str(text)
+            .map_err(|error| explain_syntax(&error, text, line).at(line))?;
+        Ok(Some((line, fields)))
+    }
+
+    fn skip_to_object(&mut self) -> Result<bool, Fault> {
+        while let Some(&byte) = self.file.bytes.fill_buf()?.first() {
+            match (byte, self.open_array) {
+                (b'{', _) => return Ok(true),
+                (b' ' | b'\t' | b'\r' | b'\n' | b',', _) => {}
+                (b'[', None) => self.open_array = Some(self.lines.line),
+                (b']', Some(_)) => self.open_array = None,
+                _ => {
+                    self.skip_byte_order_mark()?;
+                    continue;
+                }
+            }
+            self.lines.count(byte);
+            self.file.bytes.consume(1);
+        }
+        match self.open_array {
+            Some(line) => Err(Cause::Syntax("the array is never closed".into()).at(line)),
+            None => Ok(false),
+        }
+    }
+
+    /// Files that were joined keep their marks. Anything else between objects is an error.
+    fn skip_byte_order_mark(&mut self) -> Result<(), Fault> {
+        const MARK: &[u8] = "\u{FEFF}".as_bytes();
+        let mut found = Vec::new();
+        self.read_up_to(MARK.len(), &mut found)?;
+        if found == MARK {
+            return Ok(());
+        }
+        self.read_up_to(256, &mut found)?;
+        let cause = match found.utf8_chunks().next().map_or("", |chunk| chunk.valid()) {
+            "" => Cause::Encoding(self.file.encoding),
+            text => Cause::NotAnObject(quote(text.lines().next().unwrap_or(text))),
+        };
+        Err(cause.at(self.lines.line))
+    }
+
+    fn read_up_to(&mut self, len: usize, out: &mut Vec<u8>) -> io::Result<usize> {
+        self.file.bytes.by_ref().take(len as u64).read_to_end(out)
+    }
+
+    fn take_object(&mut self) -> Result<(), Cause> {
+        self.object.clear();
+        let mut nesting = Nesting::default();
+        loop {
+            let available = self.file.bytes.fill_buf()?;
+            let last = available.iter().position(|&byte| {
+                self.lines.count(byte);
+                nesting.ends_at(byte)
+            });
+            let len = last.map_or(available.len(), |last| last + 1);
+            if self.object.len() + len > self.limit_bytes * MAX_INFLATION {
+                return Err(Cause::TooLarge { what: self.what, limit_bytes: self.limit_bytes });
+            }
+            self.object.extend_from_slice(&available[..len]);
+            self.file.bytes.consume(len);
+            if last.is_some() || len == 0 {
+                return Ok(());
+            }
+        }
+    }
+}
+
+/// Counts LF, CRLF and a lone CR as one line break each.
+struct LineCounter {
+    line: usize,
+    previous: u8,
+}
+
+impl LineCounter {
+    fn count(&mut self, byte: u8) {
+        self.line += usize::from(byte == b'\r' || (byte == b'\n' && self.previous != b'\r'));
+        self.previous = byte;
+    }
+}
+
+#[derive(Default)]
+struct Nesting {
+    depth: usize,
+    in_string: bool,
+    escaped: bool,
+    /// The last byte outside strings that was not white space.
+    previous: u8,
+}
+
+impl Nesting {
+    /// Whether the object is complete with `byte`, or can no longer be valid. Stopping in the second
+    /// case keeps one cut-off line from swallowing the rest of the file.
+    fn ends_at(&mut self, byte: u8) -> bool {
+        if self.in_string {
+            self.in_string = self.escaped || byte != b'"';
+            self.escaped = !self.escaped && byte == b'\\';
+            return matches!(byte, b'\n' | b'\r');
+        }
+        match byte {
+            b' ' | b'\t' | b'\r' | b'\n' => return false,
+            b'"' => self.in_string = true,
+            b'{' if self.depth > 0 && !matches!(self.previous, b':' | b',' | b'[') => return true,
+            b'{' | b'[' => self.depth += 1,
+            b'}' | b']' => self.depth -= 1,
+            _ => {}
+        }
+        self.previous = byte;
+        self.depth == 0
+    }
+}
+
+/// Rewords serde_json's message, whose position counts from the object and not from the file.
+fn explain_syntax(error: &serde_json::Error, object: &str, first_line: usize) -> Cause {
+    let message = error.to_string();
+    let message = message.split(" at line ").next().unwrap_or_default();
+    let lines_down = error.line().saturating_sub(1);
+    let line = object.split('\n').nth(lines_down).unwrap_or_default();
+    let rest = &line[line.floor_char_boundary(error.column().saturating_sub(1))..];
+    let not_finite = ["NaN", "Infinity"].into_iter().find(|word| rest.starts_with(word));
+    Cause::Syntax(if let Some(word) = not_finite {
+        format!("{word} is not a finite number")
+    } else if error.is_eof() {
+        "the file ends inside this object".into()
+    } else if message.starts_with("control character") && object.ends_with(['\n', '\r']) {
+        "a string is not closed on its line; write a line break as \\n".into()
+    } else if lines_down == 0 {
+        format!("{message} near {}", quote(rest))
+    } else {
+        format!("{message} near {} on line {}", quote(rest), first_line + lines_down)
+    })
+}

@@ -1,0 +1,134 @@
+//! One value, read as the type that its key calls for.
+
+use std::fmt;
+
+use memlane_core::{Metadata, Scalar};
+use serde::de::{Deserializer, Visitor};
+
+use super::Fields;
+use crate::Cause;
+use crate::error::{escape, quote, shorten};
+
+/// A key and its value. The value is valid JSON, kept as written so that long numbers stay exact.
+pub(crate) struct Field<'a> {
+    pub(crate) key: String,
+    pub(super) json: &'a str,
+}
+
+impl Field<'_> {
+    pub(super) fn is_blank(&self) -> bool {
+        self.json.starts_with('"') && self.json.trim_matches(['"', ' ']).is_empty()
+    }
+
+    pub(crate) fn text(&self) -> Result<String, Cause> {
+        self.string().ok_or_else(|| self.wrong_type("a string"))
+    }
+
+    /// A string, or a number as it is written.
+    pub(crate) fn label(&self) -> Result<String, Cause> {
+        if self.json.starts_with(|c: char| c == '-' || c.is_ascii_digit()) {
+            // Data frames write 7 as 7.0 once a column has a gap.
+            return Ok(self.json.strip_suffix(".0").unwrap_or(self.json).to_owned());
+        }
+        self.string().ok_or_else(|| self.wrong_type("a string or a number"))
+    }
+
+    /// A number, in quotes or not.
+    pub(crate) fn number(&self) -> Result<f32, Cause> {
+        self.unquoted().trim().parse().map_err(|_| self.wrong_type("a number"))
+    }
+
+    /// One vector. It may be in quotes, as databases export it.
+    pub(crate) fn vector(&self) -> Result<Vec<f32>, Cause> {
+        serde_json::from_str(&self.unquoted())
+            .map_err(|_| self.wrong_type("one list of finite numbers"))
+    }
+
+    /// One vector, or a list of them.
+    pub(crate) fn vectors(&self) -> Result<Vec<Vec<f32>>, Cause> {
+        self.vector().map(|vector| vec![vector]).or_else(|_| {
+            serde_json::from_str(&self.unquoted())
+                .map_err(|_| self.wrong_type("a list of finite numbers, or a list of such lists"))
+        })
+    }
+
+    /// An object of scalars. It may be in quotes, as databases export it.
+    pub(crate) fn metadata(&self) -> Result<Metadata, Cause> {
+        let json = self.unquoted();
+        let fields: Fields<'_> =
+            serde_json::from_str(&json).map_err(|_| self.wrong_type("an object"))?;
+        let mut metadata = Metadata::new();
+        for field in fields.remaining() {
+            let value = field.scalar().ok_or_else(|| {
+                field.wrong_type("a string, a finite number or a boolean in metadata")
+            })?;
+            if metadata.insert(field.key.clone(), value).is_some() {
+                return Err(Cause::RepeatedKey(quote(&field.key)));
+            }
+        }
+        Ok(metadata)
+    }
+
+    /// A scalar as it is, and anything else as its JSON text.
+    pub(crate) fn scalar_or_json(&self) -> Scalar {
+        self.scalar().unwrap_or_else(|| {
+            // Parsing drops the layout, which would otherwise change the record's derived id.
+            let value = serde_json::from_str::<serde_json::Value>(self.json);
+            Scalar::Text(value.map_or_else(|_| self.json.to_owned(), |value| value.to_string()))
+        })
+    }
+
+    fn scalar(&self) -> Option<Scalar> {
+        let json = self.json;
+        if let Ok(flag) = json.parse() {
+            Some(Scalar::Bool(flag))
+        } else if let Ok(whole) = json.parse() {
+            Some(Scalar::Int(whole))
+        } else if json.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit()) {
+            // Rounded to a float, two different long ids would match each other.
+            Some(Scalar::Text(json.to_owned()))
+        } else if let Ok(number) = json.parse::<f64>() {
+            number.is_finite().then_some(Scalar::Float(number))
+        } else {
+            self.string().map(Scalar::Text)
+        }
+    }
+
+    fn string(&self) -> Option<String> {
+        if !self.json.starts_with('"') {
+            return None;
+        }
+        serde_json::Deserializer::from_str(self.json).deserialize_bytes(LossyString).ok()
+    }
+
+    fn unquoted(&self) -> String {
+        self.string().unwrap_or_else(|| self.json.to_owned())
+    }
+
+    fn wrong_type(&self, expected: &'static str) -> Cause {
+        Cause::WrongType { key: quote(&self.key), expected, found: escape(&shorten(self.json)) }
+    }
+}
+
+/// Reads half a surrogate pair as U+FFFD. JavaScript leaves one when it cuts a text inside an emoji.
+struct LossyString;
+
+impl Visitor<'_> for LossyString {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_bytes<E>(self, wtf8: &[u8]) -> Result<String, E> {
+        const SURROGATE_START: u8 = 0xED;
+        let mut text = String::with_capacity(wtf8.len());
+        for chunk in wtf8.utf8_chunks() {
+            text.push_str(chunk.valid());
+            if chunk.invalid().first() == Some(&SURROGATE_START) {
+                text.push(char::REPLACEMENT_CHARACTER);
+            }
+        }
+        Ok(text)
+    }
+}
