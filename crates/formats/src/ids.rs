@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use memlane_core::{Record, Role};
+use memlane_core::{Metric, Record, Role};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64_with_seed};
 
 /// Gives each record without an id one that follows from what it says, not from where it stands,
@@ -14,9 +14,24 @@ pub(crate) fn derive_missing_ids(records: &mut [Record]) {
     for record in records.iter_mut().filter(|record| record.id.is_empty()) {
         let fingerprint = fingerprint(record);
         let count = seen_before.entry(fingerprint).or_default();
-        record.id = format!("r{:016x}", xxh3_64_with_seed(&fingerprint.to_le_bytes(), *count));
+        record.id = id_from(xxh3_64_with_seed(&fingerprint.to_le_bytes(), *count));
         *count += 1;
     }
+}
+
+/// Checks a record as it will be once it has an id, which counts towards its size.
+pub(crate) fn validate_as_named(record: &mut Record, metric: Metric) -> memlane_core::Result<()> {
+    if !record.id.is_empty() {
+        return record.validate(metric);
+    }
+    record.id = id_from(0);
+    let verdict = record.validate(metric);
+    record.id.clear();
+    verdict
+}
+
+fn id_from(hash: u64) -> String {
+    format!("r{hash:016x}")
 }
 
 /// Leaves out importance and vectors: rating or embedding a record again does not make it another.

@@ -44,12 +44,14 @@ impl Field<'_> {
             .map_err(|_| self.wrong_type("one list of finite numbers"))
     }
 
-    /// One vector, or a list of them.
+    /// One vector, or a list of any number of them.
     pub(crate) fn vectors(&self) -> Result<Vec<Vec<f32>>, Cause> {
-        self.vector().map(|vector| vec![vector]).or_else(|_| {
-            serde_json::from_str(&self.unquoted())
-                .map_err(|_| self.wrong_type("a list of finite numbers, or a list of such lists"))
-        })
+        match self.vector() {
+            Ok(vector) if vector.is_empty() => Ok(Vec::new()),
+            Ok(vector) => Ok(vec![vector]),
+            Err(_) => serde_json::from_str(&self.unquoted())
+                .map_err(|_| self.wrong_type("a list of finite numbers, or a list of such lists")),
+        }
     }
 
     /// An object of scalars. It may be in quotes, as databases export it.

@@ -67,7 +67,8 @@ impl Reader {
         let id = take_label(&mut fields, &[ID, &["query_id"]].concat())?.unwrap_or_default();
         let mut query = Query::default();
         query.text = take_as(&mut fields, TEXT, Field::text)?;
-        query.embedding = take_as(&mut fields, EMBEDDING, Field::vector)?;
+        query.embedding =
+            take_as(&mut fields, EMBEDDING, Field::vector)?.filter(|vector| !vector.is_empty());
         Attributes {
             role: query.filter.role,
             tool: query.filter.tool,

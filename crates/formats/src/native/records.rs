@@ -8,7 +8,7 @@ use super::{Attributes, EMBEDDING, ID, take_as, take_label, take_time};
 use crate::date_order::{DateOrder, Place};
 use crate::dimensions::Dimensions;
 use crate::error::{Fault, quote};
-use crate::ids::derive_missing_ids;
+use crate::ids::{derive_missing_ids, validate_as_named};
 use crate::json::{Field, Fields, Objects};
 use crate::{Cause, FormatError};
 
@@ -75,7 +75,7 @@ impl Reader {
             }
         }
 
-        record.validate(self.metric)?;
+        validate_as_named(&mut record, self.metric)?;
         for vector in &record.embeddings {
             self.dimensions.check(vector, place.line)?;
         }

@@ -1,0 +1,126 @@
+//! What a record's keys and values mean.
+
+use memlane_core::{Metric, Record, Role, Scalar};
+use memlane_formats::read_records;
+
+use crate::{MARCH_1, assert_refused, record_with, records, with_file};
+
+fn full_record() -> Record {
+    Record::new("hello")
+        .with_id("7")
+        .with_role(Role::ToolOutput)
+        .with_tool("db_query")
+        .with_session("s1")
+        .with_agent("a1")
+        .with_timestamp_ms(MARCH_1)
+        .with_importance(0.75)
+        .with_embedding([0.1, 0.2])
+        .with_metadata("user_id", "u7")
+}
+
+#[test]
+fn every_field_is_read_under_any_usual_spelling() {
+    let spellings = [
+        r#"{"id":"7","content":"hello","role":"tool_output","tool":"db_query","session_id":"s1",
+            "agent_id":"a1","timestamp_ms":1772323200000,"importance":0.75,"embedding":[0.1,0.2],
+            "metadata":{"user_id":"u7"}}"#,
+        r#"{"_id":7,"text":"hello","role":"TOOL","tool_name":"db_query","conversation_id":"s1",
+            "agent":"a1","timestamp":1772323200,"importance":"0.75","vector":"[0.1, 0.2]",
+            "user_id":"u7"}"#,
+        r#"{"ID":7.0,"Content":"hello","Role":"Tool Result","toolName":"db_query","sessionId":"s1",
+            "Agent ID":"a1","createdAt":"2026-03-01","Importance":75e-2,"embeddings":[[0.1,0.2]],
+            "metadata":"{\"user_id\":\"u7\"}"}"#,
+    ];
+    for line in spellings {
+        assert_eq!(records(line).unwrap(), [full_record()], "{line}");
+    }
+}
+
+#[test]
+fn only_content_is_required_and_null_or_blank_is_absent() {
+    let bare = records(r#"{"content":"x"}"#).unwrap().remove(0);
+    assert_eq!(bare, Record::new("x").with_id(&bare.id));
+    for absent in ["null", r#""""#, r#"" ""#] {
+        let keys = "id role tool session_id agent_id timestamp_ms importance embedding metadata";
+        let keys: Vec<_> = keys.split(' ').map(|key| format!(r#""{key}":{absent}"#)).collect();
+        assert_eq!(record_with(&keys.join(",")), bare);
+    }
+    assert_eq!(record_with(r#""embedding":[]"#), bare);
+    assert_eq!(records(r#"{"content":""}"#).unwrap()[0].content, "");
+}
+
+#[test]
+fn roles_go_by_our_names_and_those_of_other_programs() {
+    let ours = Role::ALL.iter().map(|&role| (role.as_str(), role));
+    let others = [
+        ("USER", Role::User),
+        ("human", Role::User),
+        ("AI", Role::Assistant),
+        ("tool-use", Role::ToolCall),
+        ("developer", Role::System),
+        (" thinking ", Role::Planning),
+    ];
+    for (name, role) in ours.chain(others) {
+        assert_eq!(record_with(&format!(r#""role":"{name}""#)).role, Some(role));
+    }
+}
+
+#[test]
+fn metadata_keeps_its_types_and_takes_in_unknown_keys() {
+    let record = record_with(
+        r#""metadata":{"n":3,"f":1.5,"b":true,"s":"3","none":null,"long":123456789012345678901},
+           "tags":[ "a", "b" ],"text":"second""#,
+    );
+    let expected: [(&str, Scalar); 7] = [
+        ("n", 3.into()),
+        ("f", 1.5.into()),
+        ("b", true.into()),
+        ("s", "3".into()),
+        ("long", "123456789012345678901".into()),
+        ("tags", r#"["a","b"]"#.into()),
+        ("text", "second".into()),
+    ];
+    assert_eq!(record.metadata, expected.map(|(key, value)| (key.to_owned(), value)).into());
+}
+
+#[test]
+fn a_long_numeric_id_stays_exact() {
+    assert_eq!(record_with(r#""id":123456789012345678901"#).id, "123456789012345678901");
+}
+
+#[test]
+fn escapes_are_decoded_and_half_an_emoji_is_survived() {
+    let read = records(r#"{"content":"a\n\"}{\\ \u00e9 \ud83d\ude00 \ud83d"}"#).unwrap();
+    assert_eq!(read[0].content, "a\n\"}{\\ é 😀 \u{FFFD}");
+}
+
+#[test]
+fn a_record_may_have_several_vectors() {
+    assert_eq!(record_with(r#""embedding":[[1,0],[0,1]]"#).embeddings, [[1.0, 0.0], [0.0, 1.0]]);
+}
+
+#[test]
+fn the_metric_decides_about_a_zero_vector() {
+    let line = r#"{"content":"x","embedding":[0,0]}"#;
+    assert_refused(records(line), 1, "zero length");
+    with_file(line, |path| read_records(path, Metric::L2)).unwrap();
+}
+
+#[test]
+fn records_that_share_an_id_are_all_returned_in_order() {
+    let read = records("{\"id\":1,\"content\":\"old\"}\n{\"id\":\"1\",\"content\":\"new\"}");
+    assert_eq!(read.unwrap(), ["old", "new"].map(|text| Record::new(text).with_id("1")));
+}
+
+#[test]
+fn derived_ids_survive_edits_and_keep_equal_lines_apart() {
+    let ids = |texts: &[&str]| -> Vec<String> {
+        let lines: Vec<_> = texts.iter().map(|text| format!(r#"{{"content":"{text}"}}"#)).collect();
+        records(lines.join("\n")).unwrap().into_iter().map(|record| record.id).collect()
+    };
+    // Users' stores hold these ids, so they are pinned.
+    assert_eq!(ids(&["x", "x"]), ["r5e42d6ffd537ced7", "r5de8d07bc45532cc"]);
+    assert_eq!(ids(&["new", "x", "x"])[1..], ids(&["x", "x"]));
+    assert_eq!(record_with(r#""importance":1,"embedding":[1]"#).id, ids(&["x"])[0]);
+    assert_ne!(record_with(r#""tool":"a""#).id, record_with(r#""agent_id":"a""#).id);
+}
