@@ -66,7 +66,7 @@ pub enum Cause {
     WrongType { key: String, expected: &'static str, found: String },
     #[error("the key {0} is given twice")]
     RepeatedKey(String),
-    #[error("a record needs \"content\"; this one has {found}")]
+    #[error("a record needs \"content\" that is not null; this one has {found}")]
     MissingContent { found: String },
     #[error("unknown key {key}; did you mean \"{meant}\"?")]
     MisspeltKey { key: String, meant: &'static str },
@@ -74,6 +74,10 @@ pub enum Cause {
     UnknownKey { key: String, known: &'static str },
     #[error("the time {value} {problem}; write it like 2026-03-01T09:30:00Z")]
     Time { value: String, problem: &'static str },
+    #[error(
+        "the time {0} looks like seconds, as all in this file do, but its key says milliseconds; drop \"_ms\" from the key, or write a date"
+    )]
+    SecondsAsMilliseconds(String),
     #[error("the query's time range ends before it starts")]
     BackwardRange,
     #[error(

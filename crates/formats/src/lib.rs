@@ -13,10 +13,10 @@
 //! ```
 
 // Shared by every format.
-mod date_order;
 mod dimensions;
 mod encoding;
 mod error;
+mod file_times;
 mod ids;
 mod json;
 mod role;

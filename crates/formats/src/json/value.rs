@@ -38,10 +38,15 @@ impl Field<'_> {
         self.unquoted().trim().parse().map_err(|_| self.wrong_type("a number"))
     }
 
-    /// One vector. It may be in quotes, as databases export it.
+    /// One vector. It, or each of its numbers, may be in quotes, as databases export it.
     pub(crate) fn vector(&self) -> Result<Vec<f32>, Cause> {
-        serde_json::from_str(&self.unquoted())
-            .map_err(|_| self.wrong_type("one list of finite numbers"))
+        let json = self.unquoted();
+        let from_strings = || {
+            let components: Vec<&str> = serde_json::from_str(&json).ok()?;
+            components.iter().map(|component| component.trim().parse().ok()).collect()
+        };
+        let vector = serde_json::from_str(&json).ok().or_else(from_strings);
+        vector.ok_or_else(|| self.wrong_type("one list of finite numbers"))
     }
 
     /// One vector, or a list of any number of them.

@@ -6,9 +6,9 @@ use std::path::Path;
 use memlane_core::{Metric, Query, limits};
 
 use super::{Attributes, EMBEDDING, ID, take_as, take_label, take_time};
-use crate::date_order::{DateOrder, Place, Slot};
 use crate::dimensions::Dimensions;
 use crate::error::{Fault, quote};
+use crate::file_times::{FileTimes, Place, Slot};
 use crate::json::{Field, Fields, Objects};
 use crate::{Cause, FormatError};
 
@@ -41,7 +41,7 @@ pub fn read_queries(path: &Path, metric: Metric) -> Result<Vec<NamedQuery>, Form
 
 fn read_all(path: &Path, metric: Metric) -> Result<Vec<NamedQuery>, Fault> {
     let mut objects = Objects::open(path, "query", limits::MAX_QUERY_BYTES)?;
-    let mut reader = Reader { metric, dates: DateOrder::new(), dimensions: Dimensions::default() };
+    let mut reader = Reader { metric, times: FileTimes::new(), dimensions: Dimensions::default() };
     let mut queries = Vec::new();
     while let Some((line, fields)) = objects.next()? {
         let place = Place { index: queries.len(), line };
@@ -50,7 +50,7 @@ fn read_all(path: &Path, metric: Metric) -> Result<Vec<NamedQuery>, Fault> {
     if queries.is_empty() {
         return Err(Cause::Empty("queries").into());
     }
-    reader.dates.settle(&mut queries)?;
+    reader.times.settle(&mut queries)?;
     queries.iter().try_for_each(check_range)?;
     make_ids_unique(&mut queries)?;
     Ok(queries)
@@ -58,7 +58,7 @@ fn read_all(path: &Path, metric: Metric) -> Result<Vec<NamedQuery>, Fault> {
 
 struct Reader {
     metric: Metric,
-    dates: DateOrder<NamedQuery>,
+    times: FileTimes<NamedQuery>,
     dimensions: Dimensions,
 }
 
@@ -79,7 +79,7 @@ impl Reader {
         let mut named = NamedQuery { id, query, line: place.line };
         for (names, slot) in TIMES {
             if let Some(time) = take_time(&mut fields, names)? {
-                self.dates.read(time, &mut named, slot, place)?;
+                self.times.read(time, &mut named, slot, place)?;
             }
         }
 

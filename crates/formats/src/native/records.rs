@@ -5,9 +5,9 @@ use std::path::Path;
 use memlane_core::{Metric, Record, limits};
 
 use super::{Attributes, EMBEDDING, ID, take_as, take_label, take_time};
-use crate::date_order::{DateOrder, Place};
 use crate::dimensions::Dimensions;
 use crate::error::{Fault, quote};
+use crate::file_times::{FileTimes, Place};
 use crate::ids::{derive_missing_ids, validate_as_named};
 use crate::json::{Field, Fields, Objects};
 use crate::{Cause, FormatError};
@@ -25,7 +25,7 @@ pub fn read_records(path: &Path, metric: Metric) -> Result<Vec<Record>, FormatEr
 
 fn read_all(path: &Path, metric: Metric) -> Result<Vec<Record>, Fault> {
     let mut objects = Objects::open(path, "record", limits::MAX_RECORD_BYTES)?;
-    let mut reader = Reader { metric, dates: DateOrder::new(), dimensions: Dimensions::default() };
+    let mut reader = Reader { metric, times: FileTimes::new(), dimensions: Dimensions::default() };
     let mut records = Vec::new();
     while let Some((line, fields)) = objects.next()? {
         let place = Place { index: records.len(), line };
@@ -34,14 +34,14 @@ fn read_all(path: &Path, metric: Metric) -> Result<Vec<Record>, Fault> {
     if records.is_empty() {
         return Err(Cause::Empty("records").into());
     }
-    reader.dates.settle(&mut records)?;
+    reader.times.settle(&mut records)?;
     derive_missing_ids(&mut records);
     Ok(records)
 }
 
 struct Reader {
     metric: Metric,
-    dates: DateOrder<Record>,
+    times: FileTimes<Record>,
     dimensions: Dimensions,
 }
 
@@ -64,7 +64,7 @@ impl Reader {
         }
         record.embeddings = take_as(&mut fields, EMBEDDING, Field::vectors)?.unwrap_or_default();
         if let Some(time) = take_time(&mut fields, TIME)? {
-            self.dates.read(time, &mut record, |record| &mut record.timestamp_ms, place)?;
+            self.times.read(time, &mut record, |record| &mut record.timestamp_ms, place)?;
         }
 
         fields.check_spelling()?;

@@ -52,7 +52,8 @@ fn a_bad_value_is_explained() {
         assert_third_line_refused(&format!(r#"{{"content":"x",{keys}}}"#), expected);
     }
     assert_third_line_refused(r#"{"content":["x"]}"#, "must be a string");
-    assert_third_line_refused(r#"{"body":"x"}"#, r#"needs "content"; this one has only "body""#);
+    assert_third_line_refused(r#"{"body":"x"}"#, r#"this one has only "body""#);
+    assert_third_line_refused(r#"{"content":null}"#, r#"needs "content" that is not null"#);
 }
 
 #[test]

@@ -100,6 +100,12 @@ fn a_record_may_have_several_vectors() {
 }
 
 #[test]
+fn a_vector_may_have_its_numbers_in_quotes() {
+    assert_eq!(record_with(r#""embedding":["0.5","-2e1"]"#).embeddings, [[0.5, -20.0]]);
+    assert_refused(records(r#"{"content":"x","embedding":["1","NaN"]}"#), 1, "not a finite");
+}
+
+#[test]
 fn the_metric_decides_about_a_zero_vector() {
     let line = r#"{"content":"x","embedding":[0,0]}"#;
     assert_refused(records(line), 1, "zero length");

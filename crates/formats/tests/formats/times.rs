@@ -38,9 +38,18 @@ fn one_instant_in_many_spellings() {
 
 #[test]
 fn a_key_that_names_milliseconds_is_believed() {
-    for ms in [0, 5, -1, 20_260_301, 1_772_323_200, i64::MAX] {
+    for ms in [0, 5, -1, 20_260_301, 30 * DAY, i64::MAX] {
         assert_eq!(record_with(&format!(r#""timestamp_ms":{ms}"#)).timestamp_ms, Some(ms));
     }
+}
+
+#[test]
+fn a_file_of_seconds_under_a_key_that_names_milliseconds_is_refused() {
+    let line = |time: &str| format!("{{\"content\":\"x\",\"timestamp_ms\":{time}}}\n");
+    let seconds = line("1772323200") + &line("1772323260.5");
+    assert_refused(records(&seconds), 1, r#""1772323200" looks like seconds"#);
+    // A simulated clock that starts at zero passes through the same numbers.
+    assert_eq!(records(seconds + &line("0")).unwrap()[0].timestamp_ms, Some(1_772_323_200));
 }
 
 #[test]

@@ -1,17 +1,28 @@
-//! Settles dates such as 03/04/2026 by the other dates in their file.
+//! Judges doubtful times, such as 03/04/2026, by the other times in their file.
 
 use crate::Cause;
 use crate::error::{Fault, quote};
 use crate::time::{Readings, Unit, parse_time};
 
+/// The years 2001 to 2039 in seconds. As milliseconds, they are two weeks of January 1970.
+const LIKE_SECONDS: std::ops::Range<f64> = 1e9..2.2e9;
+
 /// Where in an item a time belongs.
 pub(crate) type Slot<T> = fn(&mut T) -> &mut Option<i64>;
 
 /// Reads the times of a file's items, and holds back those that can be read in two ways.
-pub(crate) struct DateOrder<T> {
+pub(crate) struct FileTimes<T> {
     saw_day_first: bool,
     saw_month_first: bool,
     undecided: Vec<Undecided<T>>,
+    unit: UnitEvidence,
+}
+
+/// Whether the file has seconds under keys that name milliseconds.
+enum UnitEvidence {
+    NoTimes,
+    AllLikeSeconds { first_line: usize, quoted: String },
+    Plausible,
 }
 
 struct Undecided<T> {
@@ -28,9 +39,14 @@ pub(crate) struct Place {
     pub(crate) line: usize,
 }
 
-impl<T> DateOrder<T> {
+impl<T> FileTimes<T> {
     pub(crate) fn new() -> Self {
-        Self { saw_day_first: false, saw_month_first: false, undecided: Vec::new() }
+        Self {
+            saw_day_first: false,
+            saw_month_first: false,
+            undecided: Vec::new(),
+            unit: UnitEvidence::NoTimes,
+        }
     }
 
     /// Puts the time `text` into `item`'s slot, now or in [`settle`](Self::settle).
@@ -42,6 +58,7 @@ impl<T> DateOrder<T> {
         place: Place,
     ) -> Result<(), Cause> {
         let readings = parse_time(&text, unit)?;
+        self.weigh_unit(&text, unit, place.line);
         let Readings { day_first, month_first } = readings;
         self.saw_day_first |= month_first.is_none();
         self.saw_month_first |= day_first.is_none();
@@ -53,8 +70,21 @@ impl<T> DateOrder<T> {
         Ok(())
     }
 
+    fn weigh_unit(&mut self, text: &str, unit: Unit, line: usize) {
+        let is_like_seconds = matches!(unit, Unit::Milliseconds)
+            && text.trim().parse().is_ok_and(|number: f64| LIKE_SECONDS.contains(&number));
+        if !is_like_seconds {
+            self.unit = UnitEvidence::Plausible;
+        } else if matches!(self.unit, UnitEvidence::NoTimes) {
+            self.unit = UnitEvidence::AllLikeSeconds { first_line: line, quoted: quote(text) };
+        }
+    }
+
     /// Fills in the times held back, if the file's other dates all have the same order.
     pub(crate) fn settle(self, items: &mut [T]) -> Result<(), Fault> {
+        if let UnitEvidence::AllLikeSeconds { first_line, quoted } = self.unit {
+            return Err(Cause::SecondsAsMilliseconds(quoted).at(first_line));
+        }
         for Undecided { place, slot, quoted, readings } in self.undecided {
             *slot(&mut items[place.index]) = match (self.saw_day_first, self.saw_month_first) {
                 (true, false) => readings.day_first,
