@@ -42,7 +42,8 @@ impl DocumentCorpus {
         count.saturating_mul(BYTES_BESIDE_VECTOR + self.vectorizer.dim() * size_of::<f32>())
     }
 
-    /// The records at these positions, generated on the current rayon pool.
+    /// The records at these positions, generated on the current rayon pool. They must fit in
+    /// memory: see [`estimated_bytes`](Self::estimated_bytes).
     pub fn records(&self, range: Range<usize>) -> Vec<Record> {
         range.into_par_iter().map_init(String::new, |text, i| self.record(i, text)).collect()
     }
@@ -149,7 +150,7 @@ impl Writer {
     fn document(&self, theme: &Theme, rng: &mut Rng, text: &mut String) {
         self.sentence(theme, rng, text);
         // Most documents are short and a few are long.
-        for goes_on in [0.8, 0.55].into_iter().chain([0.45; 10]) {
+        for goes_on in [0.85, 0.6].into_iter().chain([0.45; 10]) {
             if !rng.chance(goes_on) {
                 break;
             }

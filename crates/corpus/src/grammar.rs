@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use crate::random::{Rng, subkey};
-use crate::{coined, data_lines};
+use crate::{capitalize, coined, data_lines};
 
 static TABLES: LazyLock<HashMap<&'static str, Table>> = LazyLock::new(load_tables);
 
@@ -115,6 +115,11 @@ impl Scene {
         match (slot, self.cell(slot)) {
             (_, Some(template)) => self.write(template, rng, text),
             ("name", _) => text.push_str(&coined::name(rng)),
+            ("Name", _) => {
+                let start = text.len();
+                text.push_str(&coined::name(rng));
+                capitalize(&mut text[start..]);
+            }
             ("hash", _) => text.push_str(&format!("{:07x}", rng.bits() >> 36)),
             // A misspelt slot stays in the text, where the tests look for it.
             _ => text.push_str(&format!("{{{slot}}}")),
@@ -131,6 +136,22 @@ impl Scene {
         let column = table.columns.iter().position(|&name| name == column)?;
         table.rows.get(row)?.get(column).copied()
     }
+}
+
+/// Gives each sentence a capital, unless it starts with an identifier such as `u7` or `load_order`.
+pub(crate) fn sentence_case(text: &str) -> String {
+    let mut cased = String::with_capacity(text.len());
+    let mut starts_sentence = true;
+    for token in text.split_inclusive(' ') {
+        let start = cased.len();
+        cased.push_str(token);
+        let word = token.trim_end_matches([' ', ',', '.', ':', '?']);
+        if starts_sentence && word.chars().all(|c| c.is_ascii_lowercase() || c == '\'') {
+            capitalize(&mut cased[start..]);
+        }
+        starts_sentence = token.ends_with(". ") || token.ends_with("? ");
+    }
+    cased
 }
 
 fn number_range(slot: &str) -> Option<(usize, usize)> {
@@ -168,6 +189,13 @@ mod tests {
         assert_eq!(scene.fill("{hash}", &mut rng), scene.fill("{hash}", &mut rng));
         assert_ne!(scene.fill("{*hash}", &mut rng), scene.fill("{*hash}", &mut rng));
         assert_ne!(scene.value("hash"), scene.next().value("hash"));
+    }
+
+    #[test]
+    fn sentences_get_capitals_and_identifiers_do_not() {
+        let text = "thanks. u7 saw it on a.example.com. why? load_order failed. it's fixed.";
+        let cased = "Thanks. u7 saw it on a.example.com. Why? load_order failed. It's fixed.";
+        assert_eq!(sentence_case(text), cased);
     }
 
     #[test]

@@ -6,8 +6,7 @@ use memlane_core::Query;
 
 use super::AgentCorpusBuilder;
 use super::session::statement_id;
-use crate::capitalize;
-use crate::grammar::{Scene, row_count};
+use crate::grammar::{Scene, row_count, sentence_case};
 use crate::random::Rng;
 
 const SESSIONS_PER_FACT: usize = 6;
@@ -115,8 +114,7 @@ impl FactPlan {
             let mut telling = scene.clone();
             telling.fix_value("value", value.clone());
             values.push(value);
-            let mut text = telling.fill(template, rng);
-            capitalize(&mut text);
+            let text = sentence_case(&telling.fill(template, rng));
             let service = scene.fill("{domain.word}-{component.word}", rng);
             let importance = rng.importance(low, high);
             self.statements.insert(session, Statement { text, importance, service });

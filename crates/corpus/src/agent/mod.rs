@@ -17,7 +17,9 @@ use crate::{DAY_MS, TextVectorizer, coined};
 
 /// 2026-03-01 00:00 UTC.
 const NOW_MS: i64 = 1_772_323_200_000;
-const HISTORY_MS: i64 = 180 * DAY_MS;
+/// From 2025-09-01.
+const HISTORY_MS: i64 = 181 * DAY_MS;
+const MAX_REDRAWS: usize = 8;
 /// A record's struct, text, labels, metadata and allocator overhead.
 const BYTES_BESIDE_VECTOR: usize = 1_400;
 
@@ -58,13 +60,20 @@ impl AgentCorpusBuilder {
         self.sessions.saturating_mul(self.turns).saturating_mul(record_bytes)
     }
 
-    /// Generates the corpus on the current rayon pool.
+    /// Generates the corpus on the current rayon pool. It must fit in memory:
+    /// see [`estimated_bytes`](Self::estimated_bytes).
     pub fn build(self) -> AgentCorpus {
         let plan = FactPlan::new(self.seed, self.sessions);
         let sessions = (0..self.sessions).into_par_iter();
         let records = sessions.flat_map_iter(|i| Session::new(&self, &plan, i).records()).collect();
         let facts = plan.planted_facts(&self);
         AgentCorpus { settings: self, plan, records, facts }
+    }
+
+    /// Each session stays within its own share of the history, which keeps the log in time order.
+    fn share_start_ms(&self, session: usize) -> i64 {
+        let elapsed = HISTORY_MS as i128 * session as i128 / self.sessions.max(1) as i128;
+        NOW_MS - HISTORY_MS + elapsed as i64
     }
 
     fn query(&self, text: String) -> Query {
@@ -116,15 +125,23 @@ impl AgentCorpus {
         let mut rng = Rng::stream(self.settings.seed, "agent queries", 0);
         let mut seen = HashSet::new();
         let next_text = |_| {
-            let index = rng.below(self.settings.sessions);
-            let mut text = Session::new(&self.settings, &self.plan, index).question(&mut rng);
-            // A few sessions have only so many questions, so drawing again might never end.
+            let mut text = self.question(&mut rng);
+            let mut redraws = 0..MAX_REDRAWS;
             while contents.contains(text.as_str()) || !seen.insert(text.clone()) {
-                text = format!("{text} {}", coined::name(&mut rng));
+                // A small corpus runs out of questions, and then a name makes one new.
+                text = match redraws.next() {
+                    Some(_) => self.question(&mut rng),
+                    None => format!("{text} {}", coined::name(&mut rng)),
+                };
             }
             text
         };
         let texts: Vec<String> = (0..count).map(next_text).collect();
         texts.into_par_iter().map(|text| self.settings.query(text)).collect()
+    }
+
+    fn question(&self, rng: &mut Rng) -> String {
+        let session = rng.below(self.settings.sessions);
+        Session::new(&self.settings, &self.plan, session).question(rng)
     }
 }

@@ -1,10 +1,20 @@
-//! The kinds of task that agents carry out. `data/scenarios.txt` describes their notation.
+//! The kinds of task that agents carry out. `data/scenarios/README.txt` gives their notation.
 
 use std::sync::LazyLock;
 
 use memlane_core::Role;
 
 use crate::data_lines;
+
+const FILES: [(&str, &str); 7] = [
+    ("ops-agent", include_str!("../../data/scenarios/ops.txt")),
+    ("code-agent", include_str!("../../data/scenarios/code.txt")),
+    ("data-agent", include_str!("../../data/scenarios/data.txt")),
+    ("support-agent", include_str!("../../data/scenarios/support.txt")),
+    ("security-agent", include_str!("../../data/scenarios/security.txt")),
+    ("research-agent", include_str!("../../data/scenarios/research.txt")),
+    ("office-agent", include_str!("../../data/scenarios/office.txt")),
+];
 
 pub(super) static SCENARIOS: LazyLock<Vec<Scenario>> = LazyLock::new(load);
 
@@ -19,13 +29,25 @@ pub(super) struct Scenario {
 pub(super) enum Step {
     Message { role: Role, text: &'static str },
     ToolUse { tool: &'static str, call: &'static str, output: &'static str },
+    FollowUp { request: &'static str, reply: &'static str },
 }
 
 impl Step {
+    fn parse(label: &'static str, text: &'static str) -> Option<Self> {
+        if let Ok(role) = label.parse() {
+            return Some(Self::Message { role, text });
+        }
+        let (first, second) = text.split_once(" => ")?;
+        Some(match label {
+            "then" => Self::FollowUp { request: first, reply: second },
+            tool => Self::ToolUse { tool, call: first, output: second },
+        })
+    }
+
     fn records(&self) -> usize {
         match self {
             Self::Message { .. } => 1,
-            Self::ToolUse { .. } => 2,
+            Self::ToolUse { .. } | Self::FollowUp { .. } => 2,
         }
     }
 }
@@ -41,6 +63,7 @@ impl Scenario {
             Step::ToolUse { .. } if Some(index) == first_tool_use => 2,
             Step::Message { .. } => 3,
             Step::ToolUse { .. } => 4,
+            Step::FollowUp { .. } => 5,
         });
         chosen.retain(|&index| {
             let left = room.checked_sub(self.steps[index].records());
@@ -53,18 +76,13 @@ impl Scenario {
 }
 
 fn load() -> Vec<Scenario> {
-    let lines = data_lines(include_str!("../../data/scenarios.txt"));
     let mut scenarios: Vec<Scenario> = Vec::new();
-    for (label, text) in lines.filter_map(|line| line.split_once(": ")) {
-        if label == "agent" {
-            scenarios.push(Scenario { agent: text, question: "", steps: Vec::new() });
-        } else if let Some(scenario) = scenarios.last_mut() {
-            if let Ok(role) = label.parse() {
-                scenario.steps.push(Step::Message { role, text });
-            } else if let Some((call, output)) = text.split_once(" => ") {
-                scenario.steps.push(Step::ToolUse { tool: label, call, output });
-            } else {
-                scenario.question = text;
+    for (agent, file) in FILES {
+        for (label, text) in data_lines(file).filter_map(|line| line.split_once(": ")) {
+            if label == "ask" {
+                scenarios.push(Scenario { agent, question: text, steps: Vec::new() });
+            } else if let Some(scenario) = scenarios.last_mut() {
+                scenario.steps.extend(Step::parse(label, text));
             }
         }
     }
@@ -76,11 +94,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_line_of_the_file_is_understood() {
-        let lines = data_lines(include_str!("../../data/scenarios.txt")).count();
-        assert_eq!(SCENARIOS.iter().map(|s| 2 + s.steps.len()).sum::<usize>(), lines);
+    fn every_line_of_the_files_is_understood() {
+        let lines = FILES.iter().flat_map(|(_, file)| data_lines(file)).count();
+        assert_eq!(SCENARIOS.iter().map(|s| 1 + s.steps.len()).sum::<usize>(), lines);
         for scenario in SCENARIOS.iter() {
-            assert!(!scenario.question.is_empty());
             let shortest: Vec<_> = scenario.steps_within(1).collect();
             assert!(matches!(shortest[..], [Step::Message { role: Role::User, .. }]));
         }

@@ -5,8 +5,8 @@ use memlane_core::{Record, Role};
 use super::facts::{FactPlan, Statement};
 use super::scenarios::{SCENARIOS, Scenario, Step};
 use super::{AgentCorpusBuilder, HISTORY_MS, NOW_MS};
-use crate::capitalize;
-use crate::grammar::Scene;
+use crate::DAY_MS;
+use crate::grammar::{Scene, sentence_case};
 use crate::random::Rng;
 
 /// A request, a tool call, its output and an answer.
@@ -16,6 +16,7 @@ const LONGEST_PAUSE_MS: usize = 90_000;
 pub(super) struct Session<'a> {
     settings: &'a AgentCorpusBuilder,
     index: usize,
+    start_ms: i64,
     first_scenario: &'static Scenario,
     scene: Scene,
     statement: Option<&'a Statement>,
@@ -34,8 +35,23 @@ impl<'a> Session<'a> {
         for slot in ["user", "project", "service"] {
             scene.fix_value(slot, scene.value(slot));
         }
+        let (share_start, share_end) =
+            (settings.share_start_ms(index), settings.share_start_ms(index + 1));
+        let start_ms = share_start + (rng.unit() * (share_end - share_start) as f64 / 2.0) as i64;
+        let (last_month, next_month) = months_around(start_ms);
+        scene.fix_value("month", last_month.to_owned());
+        scene.fix_value("next_month", next_month.to_owned());
         let first_scenario = rng.pick(&SCENARIOS);
-        Self { settings, index, first_scenario, scene, statement, rng, records: Vec::new() }
+        Self {
+            settings,
+            index,
+            start_ms,
+            first_scenario,
+            scene,
+            statement,
+            rng,
+            records: Vec::new(),
+        }
     }
 
     /// A question that someone might later ask about the session's first task.
@@ -52,7 +68,7 @@ impl<'a> Session<'a> {
                 let record = Record::new(statement.text.as_str()).with_role(Role::User);
                 self.records.push(record.with_importance(statement.importance));
                 if self.records.len() < length {
-                    self.say(Role::Assistant, "{*acknowledgement}");
+                    self.small_talk(Role::Assistant, "{*acknowledgement}");
                 }
             }
         }
@@ -73,7 +89,7 @@ impl<'a> Session<'a> {
             if length - self.records.len() < SHORTEST_FULL_TASK {
                 break;
             }
-            scenario = self.follow_up(scenario);
+            scenario = self.next_task(scenario);
             self.scene = self.scene.next();
         }
         let closing: &[_] = match length - self.records.len() {
@@ -86,11 +102,11 @@ impl<'a> Session<'a> {
                 (Role::User, "{*thanks}"),
             ],
         };
-        closing.iter().for_each(|&(role, template)| self.say(role, template));
+        closing.iter().for_each(|&(role, template)| self.small_talk(role, template));
     }
 
     /// Another kind of task for the same agent.
-    fn follow_up(&mut self, last: &'static Scenario) -> &'static Scenario {
+    fn next_task(&mut self, last: &'static Scenario) -> &'static Scenario {
         let fits = |s: &&Scenario| s.agent == last.agent && !std::ptr::eq(*s, last);
         let others: Vec<_> = SCENARIOS.iter().filter(fits).collect();
         others.get(self.rng.below(others.len())).copied().unwrap_or(last)
@@ -99,6 +115,10 @@ impl<'a> Session<'a> {
     fn write_step(&mut self, step: &Step) {
         match *step {
             Step::Message { role, text } => self.say(role, text),
+            Step::FollowUp { request, reply } => {
+                self.say(Role::User, request);
+                self.say(Role::Assistant, reply);
+            }
             Step::ToolUse { tool, call, output } => {
                 for (role, template) in [(Role::ToolCall, call), (Role::ToolOutput, output)] {
                     let record = self.draft(role, template).with_tool(tool);
@@ -109,9 +129,19 @@ impl<'a> Session<'a> {
     }
 
     fn say(&mut self, role: Role, template: &str) {
-        let mut record = self.draft(role, template);
-        capitalize(&mut record.content);
+        let record = self.message(role, template);
         self.records.push(record);
+    }
+
+    fn small_talk(&mut self, role: Role, template: &str) {
+        let record = self.message(role, template);
+        self.records.push(record.with_importance(self.rng.importance(0, 40)));
+    }
+
+    fn message(&mut self, role: Role, template: &str) -> Record {
+        let mut record = self.draft(role, template);
+        record.content = sentence_case(&record.content);
+        record
     }
 
     fn draft(&mut self, role: Role, template: &str) -> Record {
@@ -126,16 +156,11 @@ impl<'a> Session<'a> {
         Record::new(text).with_role(role).with_importance(self.rng.importance(low, high))
     }
 
-    /// Adds ids, times, metadata and vectors. Each session stays within its own share of the
-    /// history, which keeps the whole log in time order.
+    /// Adds ids, times, metadata and vectors.
     fn label(mut self) -> Vec<Record> {
-        let share_start = |index: usize| {
-            let elapsed = HISTORY_MS as i128 * index as i128 / self.settings.sessions as i128;
-            NOW_MS - HISTORY_MS + elapsed as i64
-        };
-        let half_share = (share_start(self.index + 1) - share_start(self.index)) / 2;
-        let longest_pause = (half_share as usize / self.records.len()).min(LONGEST_PAUSE_MS);
-        let mut time = share_start(self.index) + (self.rng.unit() * half_share as f64) as i64;
+        let room_ms = self.settings.share_start_ms(self.index + 1) - self.start_ms;
+        let longest_pause = (room_ms as usize / self.records.len()).min(LONGEST_PAUSE_MS);
+        let mut time = self.start_ms;
         let (user, project) = (self.scene.value("user"), self.scene.value("project"));
         let labelled = self.records.into_iter().enumerate().map(|(turn, record)| {
             let timestamp_ms = time;
@@ -152,6 +177,17 @@ impl<'a> Session<'a> {
         });
         labelled.collect()
     }
+}
+
+/// The months before and after the one in which a moment of the history lies.
+fn months_around(time_ms: i64) -> (&'static str, &'static str) {
+    const MONTHS: [&str; 8] =
+        ["August", "September", "October", "November", "December", "January", "February", "March"];
+    /// The days of the history on which October to February begin.
+    const FIRST_DAYS: [i64; 5] = [30, 61, 91, 122, 153];
+    let day = (time_ms - (NOW_MS - HISTORY_MS)) / DAY_MS;
+    let before = FIRST_DAYS.partition_point(|&first| first <= day);
+    (MONTHS[before], MONTHS[before + 2])
 }
 
 /// The id that a fact stated in this session gets.
