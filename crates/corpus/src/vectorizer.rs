@@ -74,13 +74,13 @@ impl Sum {
         match LEXICON.sense(word) {
             Sense::Function { word } => self.add(&[(word, 0.06)]),
             Sense::Number { word } => self.add(&[(word, 0.2)]),
-            Sense::General { concept } => self.add(&[(concept, 0.35)]),
+            Sense::General { concept } => self.add(&[(concept, 0.45)]),
             Sense::Unknown { stem } => self.add(&[(stem, 0.6)]),
             Sense::Topical { topic, concept, word } => {
                 self.add(&[(topic, 0.5), (concept, 0.85), (word, 0.2)]);
             }
             Sense::Jargon { topic, subtopic, word } => {
-                self.add(&[(topic, 0.4), (subtopic, 0.6), (word, 0.5)]);
+                self.add(&[(topic, 0.3), (subtopic, 0.45), (word, 0.9)]);
             }
         }
     }
