@@ -1,5 +1,22 @@
-//! The demo and benchmark programs of memlane.
+//! The `demo` and `benchmark` programs of memlane. Their flags and files are the interface; this
+//! library is plumbing between them and their tests.
 
+#[macro_use]
+mod terminal;
+
+#[doc(hidden)]
+pub mod benchmark;
+#[doc(hidden)]
 pub mod charts;
-pub mod model;
+mod cli;
+mod data;
+#[doc(hidden)]
+pub mod demo;
+mod files;
+mod labels;
+mod machine;
+mod measure;
+mod model;
+mod study;
+#[doc(hidden)]
 pub mod tables;

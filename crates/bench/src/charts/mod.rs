@@ -3,7 +3,6 @@
 //! `figures` says what each chart shows, `plot` lays a figure out, and `raster` makes the pixels.
 
 mod figures;
-mod labels;
 mod palette;
 mod plot;
 mod raster;
@@ -14,6 +13,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
 
+use crate::files::cannot_write;
+use crate::labels;
 use crate::tables::{self, RunInfo};
 
 /// Draws the charts of `DIR/NAME.csv` as `DIR/NAME/*.png` and returns their paths.
@@ -33,10 +34,9 @@ pub fn draw(csv: &Path) -> Result<Vec<PathBuf>> {
         images.push((folder.join(chart.file_name()), png));
     }
 
-    let cannot_write = |path: &Path, error| anyhow!("cannot write {}: {error}", path.display());
-    fs::create_dir_all(&folder).map_err(|error| cannot_write(&folder, error))?;
+    fs::create_dir_all(&folder).map_err(cannot_write(&folder))?;
     for (path, png) in &images {
-        fs::write(path, png).map_err(|error| cannot_write(path, error))?;
+        fs::write(path, png).map_err(cannot_write(path))?;
     }
     let paths: Vec<PathBuf> = images.into_iter().map(|(path, _)| path).collect();
     let ours = figures::Chart::ALL.map(|chart| folder.join(chart.file_name()));

@@ -2,8 +2,8 @@
 
 use plotters::style::RGBColor;
 
-use super::labels::same_word;
 use super::plot::{Look, Marker, Stroke};
+use crate::labels::same_word;
 
 pub const SEQUENTIAL: &str = "sequential";
 

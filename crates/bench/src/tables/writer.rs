@@ -1,13 +1,14 @@
 //! Saves rows as they are measured.
 
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, ErrorKind};
+use std::fs::{self, File};
+use std::io;
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf, is_separator};
 
 use anyhow::{Result, anyhow, ensure};
 
 use super::{Row, RunInfo, chart_folder};
+use crate::files::{cannot_write, check_folder_writable, check_writable, create_parent};
 
 /// Writes `DIR/NAME.csv` and `DIR/NAME.meta.json`. Earlier results stay until the first row comes.
 #[derive(Debug)]
@@ -31,12 +32,9 @@ impl<R: Row> TableWriter<R> {
             charts.display()
         );
 
-        let _new_folders = NewFolders::for_path(&charts);
-        create_parent(path).and_then(|()| probe(path)).map_err(cannot_write(path))?;
-        let sidecar = RunInfo::path_beside(path);
-        probe(&sidecar).map_err(cannot_write(&sidecar))?;
-        let chart = charts.join(format!(".probe-{}", std::process::id()));
-        create_parent(&chart).and_then(|()| probe(&chart)).map_err(cannot_write(&charts))?;
+        check_writable(path)?;
+        check_writable(&RunInfo::path_beside(path))?;
+        check_folder_writable(&charts)?;
 
         Ok(Self { path: path.into(), info: info.clone(), csv: None, row: PhantomData })
     }
@@ -56,6 +54,12 @@ impl<R: Row> TableWriter<R> {
         written.and_then(|()| csv.flush()).map_err(cannot_write(&self.path))
     }
 
+    /// Keeps something that was found during the run beside the table.
+    pub fn note(&mut self, name: impl Into<String>, text: impl Into<String>) -> Result<()> {
+        self.info.notes.insert(name.into(), text.into());
+        self.csv.as_ref().map_or(Ok(()), |_| write_sidecar(&self.path, &self.info))
+    }
+
     /// The CSV file.
     pub fn path(&self) -> &Path {
         &self.path
@@ -65,51 +69,15 @@ impl<R: Row> TableWriter<R> {
         let file = create_parent(path).and_then(|()| File::create(path));
         let mut csv = csv::Writer::from_writer(file.map_err(cannot_write(path))?);
         csv.write_record(R::COLUMNS)?;
-
-        // JSON would spell NaN as null, which does not read back as a number.
-        let memory_gb = if info.memory_gb.is_finite() { info.memory_gb } else { 0.0 };
-        let json = serde_json::to_string_pretty(&RunInfo { memory_gb, ..info.clone() })?;
-        let sidecar = RunInfo::path_beside(path);
-        fs::write(&sidecar, json + "\n").map_err(cannot_write(&sidecar))?;
+        write_sidecar(path, info)?;
         Ok(csv)
     }
 }
 
-fn cannot_write(path: &Path) -> impl Fn(io::Error) -> anyhow::Error {
-    move |error| anyhow!("cannot write {}: {error}", path.display())
-}
-
-fn create_parent(path: &Path) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)
-}
-
-/// Opens `path` for writing and leaves it as it was.
-fn probe(path: &Path) -> io::Result<()> {
-    match File::create_new(path).map(drop) {
-        Ok(()) => fs::remove_file(path),
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            OpenOptions::new().write(true).open(path).map(drop)
-        }
-        Err(error) => Err(error),
-    }
-}
-
-/// Folders that a check is about to make, innermost first. They are removed again after it, so
-/// that even a run that is killed before its first row leaves nothing behind.
-struct NewFolders(Vec<PathBuf>);
-
-impl NewFolders {
-    fn for_path(folder: &Path) -> Self {
-        let absent = folder.ancestors().take_while(|ancestor| !ancestor.exists());
-        Self(absent.map(Path::to_path_buf).collect())
-    }
-}
-
-impl Drop for NewFolders {
-    fn drop(&mut self) {
-        for folder in &self.0 {
-            // This fails, as it should, if someone else has put a file there meanwhile.
-            let _ = fs::remove_dir(folder);
-        }
-    }
+fn write_sidecar(csv: &Path, info: &RunInfo) -> Result<()> {
+    // JSON would spell NaN as null, which does not read back as a number.
+    let memory_gb = if info.memory_gb.is_finite() { info.memory_gb } else { 0.0 };
+    let json = serde_json::to_string_pretty(&RunInfo { memory_gb, ..info.clone() })?;
+    let sidecar = RunInfo::path_beside(csv);
+    fs::write(&sidecar, json + "\n").map_err(cannot_write(&sidecar))
 }

@@ -32,6 +32,16 @@ pub enum DenseBackend {
     InstantDistance,
 }
 
+impl DenseBackend {
+    /// The name used in flags and CSV files.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Tuned => "tuned",
+            Self::InstantDistance => "instant-distance",
+        }
+    }
+}
+
 enum Navigator {
     Tuned(Graph),
     Reference(ReferenceGraph),

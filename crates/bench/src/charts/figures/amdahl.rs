@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::records;
 use super::speedup::sequential_level;
 use super::sweep::{Sweep, baseline, speedup_point};
-use crate::charts::labels;
 use crate::charts::palette::{self, SEQUENTIAL};
 use crate::charts::plot::{Axis, Band, Figure, Look, Panel, Point, Series, Stroke, heights};
+use crate::labels;
 use crate::model::Workload;
 use crate::tables::SweepRow;
 
@@ -58,14 +58,7 @@ pub fn figure(sweep: &Sweep) -> Figure {
 fn workload(rows: &[SweepRow]) -> Option<Workload> {
     let row = baseline(rows).filter(|row| row.avg_latency_ms > 0.0)?;
     let fork_join_ms = row.fork_join_ms.or_else(|| rows.iter().find_map(|row| row.fork_join_ms));
-    Some(Workload {
-        corpus_size: row.corpus_size,
-        num_queries: row.num_queries,
-        sparse_ms: row.avg_sparse_ms,
-        dense_ms: row.avg_dense_ms,
-        serial_ms: (row.avg_latency_ms - row.avg_sparse_ms - row.avg_dense_ms).max(0.0),
-        fork_join_ms: fork_join_ms.unwrap_or(0.0),
-    })
+    Some(Workload::of(&SweepRow { fork_join_ms, ..row.clone() }))
 }
 
 /// A line for each limit. Modes that the model does not tell apart share one.

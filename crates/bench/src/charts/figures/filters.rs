@@ -1,9 +1,9 @@
 //! Filtered queries against the share of the corpus that their filter lets through.
 
 use super::{by_size, records};
-use crate::charts::labels::same_word;
 use crate::charts::palette;
 use crate::charts::plot::{Axis, Figure, Look, Marker, Panel, Point, Series, heights};
+use crate::labels::same_word;
 use crate::tables::FilterRow;
 
 const UNFILTERED: &str = "none";

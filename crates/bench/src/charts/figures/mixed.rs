@@ -1,8 +1,9 @@
 //! Reads and writes side by side, against the rate of writing.
 
 use super::{by_size, records};
+use crate::charts::palette;
 use crate::charts::plot::{Axis, Figure, Key, Look, Marker, Panel, Point, Series, Stroke, heights};
-use crate::charts::{labels, palette};
+use crate::labels;
 use crate::tables::MixedRow;
 
 type Measure = fn(&MixedRow) -> Option<f64>;

@@ -13,8 +13,8 @@ mod timing;
 
 use std::collections::BTreeMap;
 
-use super::labels;
 use super::plot::Figure;
+use crate::labels;
 use crate::tables::{RunInfo, Table};
 use sweep::Sweep;
 

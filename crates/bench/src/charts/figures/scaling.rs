@@ -1,8 +1,9 @@
 //! Latency, build time and memory against corpus size.
 
 use super::sweep::{Sweep, shared_threads};
+use crate::charts::palette;
 use crate::charts::plot::{Axis, Figure, Panel, Point, Series, heights};
-use crate::charts::{labels, palette};
+use crate::labels;
 use crate::tables::SweepRow;
 
 pub fn figure(sweep: &Sweep) -> Figure {

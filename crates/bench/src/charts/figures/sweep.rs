@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::by_size;
 use super::threads::Threads;
-use crate::charts::labels;
 use crate::charts::palette::{self, SEQUENTIAL};
 use crate::charts::plot::{Look, Point, Series};
+use crate::labels;
 use crate::tables::{RunInfo, SweepRow};
 
 pub struct Mode {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use crate::charts::palette;
 use crate::charts::plot::{Axis, Band, Panel, Point, Series};
-use crate::charts::{labels, palette};
+use crate::labels;
 use crate::tables::RunInfo;
 
 pub struct Threads {

@@ -4,8 +4,9 @@ use plotters::style::RGBColor;
 
 use super::records;
 use super::sweep::{Mode, Sweep, shared_threads};
+use crate::charts::palette;
 use crate::charts::plot::{Axis, Bar, Figure, Key, Panel};
-use crate::charts::{labels, palette};
+use crate::labels;
 use crate::tables::SweepRow;
 
 /// One of the bars that each mode has.

@@ -1,6 +1,6 @@
 //! The range and the ticks of an axis.
 
-use crate::charts::labels;
+use crate::labels;
 
 /// Values beyond these are drawn at the edge, which keeps the arithmetic of ticks finite.
 const LARGEST: f64 = 1e30;

@@ -8,8 +8,8 @@ use super::axis::Kind;
 use super::look::{INK, SOFT_INK};
 use super::placement::{self, FreeSpace, Mark};
 use super::{Axis, Band, Bar, Panel, Point, Series, heights};
-use crate::charts::labels;
 use crate::charts::raster::{Canvas, Font, Rect, Xy};
+use crate::labels;
 
 const TITLE: Font = Font::bold(24.0);
 const AXIS_TITLE: Font = Font::regular(23.0);

@@ -26,15 +26,39 @@ pub fn measure(value: f64) -> String {
 
 /// An exact count with its noun, like `1 core`, `100K records` and `117,659 records`.
 pub fn counted(count: usize, noun: &str) -> String {
-    let mut number = count.to_string();
-    if count.is_multiple_of(1000) && number.trim_end_matches('0').len() <= 3 {
-        number = short(count as f64);
-    } else {
-        for position in (1..=number.len().saturating_sub(3)).rev().step_by(3) {
-            number.insert(position, ',');
-        }
+    let is_round = count.is_multiple_of(1000) && count.to_string().trim_end_matches('0').len() <= 3;
+    let number = if is_round { short(count as f64) } else { grouped(count) };
+    match (count, noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{number} {stem}ies"),
+        (_, None) => format!("{number} {noun}s"),
     }
-    format!("{number} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Like `1,234,567`.
+pub fn grouped(count: usize) -> String {
+    let mut digits = count.to_string();
+    for position in (1..=digits.len().saturating_sub(3)).rev().step_by(3) {
+        digits.insert(position, ',');
+    }
+    digits
+}
+
+/// Three significant digits in the unit that suits them.
+pub fn duration(ms: f64) -> String {
+    match ms {
+        ..0.9995 => format!("{} µs", measure(ms * 1e3)),
+        ..999.5 => format!("{} ms", measure(ms)),
+        _ => format!("{} s", measure(ms / 1e3)),
+    }
+}
+
+/// Like `a, b and c`.
+pub fn listed(items: &[String]) -> String {
+    match items {
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        _ => items.concat(),
+    }
 }
 
 /// Whether two names differ only in case, spacing and punctuation.

@@ -1,0 +1,153 @@
+//! `benchmark recall`: what each dense back end pays for its recall.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use anyhow::Result;
+use memlane_core::{
+    Branch, DenseBackend, MemoryStore, ParallelMode, Query, Record, SearchOptions, limits,
+};
+
+use super::CorpusFlags;
+use crate::cli::rising;
+use crate::cli::values::{MAX_REPEATS, count};
+use crate::labels::{counted, duration, grouped};
+use crate::measure::index::Index;
+use crate::measure::interleaved;
+use crate::measure::pass::{Submission, Trial, pass_times};
+use crate::measure::recall::Truth;
+use crate::measure::stats::ratio_of_medians;
+use crate::study::{Care, print_files};
+use crate::tables::RecallRow;
+use crate::terminal::{bullet, heading, print_table};
+
+/// A recall this much lower still counts as a match.
+const RECALL_SLACK: f64 = 0.01;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    #[command(flatten)]
+    data: CorpusFlags,
+    /// Search widths of the tuned back end [default: 10,16,25,40,64,100,160,250,400]
+    #[arg(long, value_name = "WIDTHS", value_delimiter = ',', value_parser = count(limits::MAX_EF))]
+    ef: Vec<usize>,
+    /// Those of instant-distance, which needs a build for each [default: 10,32,100]
+    #[arg(long, value_name = "WIDTHS", value_delimiter = ',', value_parser = count(limits::MAX_EF))]
+    reference_ef: Vec<usize>,
+    /// Records that a search finds and scores exactly; at least 10
+    #[arg(long, value_name = "N", default_value = "10", value_parser = count(limits::MAX_TOP_K))]
+    candidates: usize,
+    /// Timed samples of each configuration [default: 9; 5 with --quick]
+    #[arg(long, value_name = "N", value_parser = count(MAX_REPEATS))]
+    repeats: Option<usize>,
+    /// The table; the chart of DIR/NAME.csv goes to DIR/NAME/
+    #[arg(long, value_name = "FILE.csv", default_value = "results/recall.csv")]
+    output: PathBuf,
+}
+
+struct Setup {
+    backend: DenseBackend,
+    ef: usize,
+    index: Rc<Index>,
+    options: SearchOptions,
+}
+
+impl Flags {
+    /// instant-distance returns only ef nodes, and the store would scan for the rest.
+    fn reference_widths(&self) -> Vec<usize> {
+        let widths = rising(&self.reference_ef, &[10, 32, 100]);
+        rising(&Vec::from_iter(widths.iter().map(|&ef| ef.max(self.candidates).max(10))), &[])
+    }
+
+    fn setups(&self, records: &[Record]) -> Result<Vec<Setup>> {
+        let options = SearchOptions::new().branch(Branch::Dense).mode(ParallelMode::Sequential);
+        let options = options.candidates(self.candidates);
+        let setup =
+            |backend, ef, index| Setup { backend, ef, index, options: options.clone().ef(ef) };
+        let tuned = Rc::new(Index::build(records, &MemoryStore::builder())?);
+        let widths = rising(&self.ef, &[10, 16, 25, 40, 64, 100, 160, 250, 400]);
+        let mut setups =
+            Vec::from_iter(widths.iter().map(|&ef| setup(DenseBackend::Tuned, ef, tuned.clone())));
+        for ef in self.reference_widths() {
+            let builder =
+                MemoryStore::builder().dense_backend(DenseBackend::InstantDistance).ef(ef);
+            setups.push(setup(
+                DenseBackend::InstantDistance,
+                ef,
+                Index::build(records, &builder)?.into(),
+            ));
+        }
+        Ok(setups)
+    }
+}
+
+pub fn run(flags: &Flags) -> Result<()> {
+    let (documents, sizes) = (flags.data.documents(), flags.data.sizes(3_000));
+    documents.ensure_fits(sizes[sizes.len() - 1], 1 + flags.reference_widths().len(), 0.0)?;
+    let care = flags.data.care(flags.repeats)?;
+    let mut table = flags.data.start(&flags.output)?;
+    for size in sizes {
+        heading(&format!("{}, the dense branch on one thread", counted(size, "record")));
+        let queries = documents.corpus.queries(care.queries, size);
+        let rows = measure(&flags.setups(&documents.records(size))?, &queries, care)?;
+        rows.iter().try_for_each(|row| table.append(row))?;
+        let cells = |row: &RecallRow| {
+            let (recall, rate) =
+                (format!("{:.3}", row.recall), grouped(row.throughput_qps as usize));
+            [row.engine.clone(), row.ef.to_string(), recall, rate, duration(row.build_ms)]
+        };
+        let header = ["<back end", "ef", "recall@10", "queries/s", "build"];
+        print_table(header, &Vec::from_iter(rows.iter().map(cells)));
+        comparisons(&rows).iter().for_each(|sentence| bullet(sentence));
+    }
+    print_files(&[table.path()], None)
+}
+
+fn measure(setups: &[Setup], queries: &[Query], care: Care) -> Result<Vec<RecallRow>> {
+    let truth = Truth::new(&setups[0].index.store, queries)?;
+    let trials = setups
+        .iter()
+        .map(|setup| Ok((setup, Trial::new(&setup.index.store, queries, &setup.options)?)));
+    let trials = trials.collect::<Result<Vec<_>>>()?;
+    let samples = interleaved("timing the back ends", &trials, care.repeats, |(setup, trial)| {
+        trial.sample(&setup.options, Submission::Batch, care.sample_time)
+    })?;
+    let query_ms = vec![1e3 * queries.len() as f64; care.repeats];
+    let rows = setups.iter().zip(&samples).map(|(setup, samples)| {
+        let throughput = ratio_of_medians(&query_ms, &pass_times(samples));
+        Ok(RecallRow {
+            corpus_size: setup.index.size(),
+            engine: setup.backend.as_str().into(),
+            ef: setup.ef,
+            recall: truth.recall(&setup.index.store, &setup.options)?.unwrap_or(f64::NAN),
+            throughput_qps: throughput.value,
+            throughput_low: throughput.low,
+            throughput_high: throughput.high,
+            build_ms: setup.index.build_ms,
+        })
+    });
+    rows.collect()
+}
+
+/// For each run of instant-distance, the fastest run of `tuned` that matches its recall.
+fn comparisons(rows: &[RecallRow]) -> Vec<String> {
+    let (tuned, references): (Vec<_>, Vec<_>) =
+        rows.iter().partition(|row| row.engine == DenseBackend::Tuned.as_str());
+    let compare = |reference: &&RecallRow| {
+        let matching = tuned.iter().filter(|row| row.recall >= reference.recall - RECALL_SLACK);
+        let start =
+            format!("instant-distance reaches {:.3} at ef {}", reference.recall, reference.ef);
+        match matching.max_by(|a, b| a.throughput_qps.total_cmp(&b.throughput_qps)) {
+            Some(row) => format!(
+                "{start}; tuned reaches {:.3} at ef {}, {:.1} times as fast.",
+                row.recall,
+                row.ef,
+                row.throughput_qps / reference.throughput_qps
+            ),
+            None => format!(
+                "{start}; tuned comes within {RECALL_SLACK} of that at none of these widths."
+            ),
+        }
+    };
+    references.iter().map(compare).collect()
+}

@@ -1,0 +1,81 @@
+//! The sweep over corpus sizes, modes and threads.
+
+mod flags;
+mod workload;
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use anyhow::Result;
+pub use flags::Flags;
+use memlane_core::{DenseBackend, Hit};
+use workload::Workload;
+
+use crate::files::{cannot_write, check_apart, check_writable, create_parent};
+use crate::labels::{counted, duration, measure};
+use crate::machine;
+use crate::measure::index::Index;
+use crate::study::{Study, print_modes};
+use crate::terminal::{heading, paragraph, warn};
+
+pub fn run(flags: &Flags) -> Result<()> {
+    let files = [
+        ("--input", flags.source.input.as_deref()),
+        ("--query-file", flags.query_file.as_deref()),
+        ("--run-file", flags.run_file.as_deref()),
+    ];
+    check_apart(&files[..2], &files[2..])?;
+    flags.run_file.iter().try_for_each(|path| check_writable(path))?;
+    let mut workload = Workload::new(flags)?;
+    let data = format!("{}; {}", workload.describe(), flags.describe_search());
+    let info = machine::run_info(flags.seed, data)?;
+    let mut study = Study::new(flags.plan(), flags.branch, (&flags.output, &files), &info)?;
+    workload.embed(flags.dim)?;
+
+    heading("Machine and data");
+    machine::introduce(&info);
+    paragraph(&info.data);
+    if workload.has_stand_in_queries() {
+        paragraph("The queries are passages of the records; give your own with --query-file.");
+    }
+    let largest = workload.sizes[workload.sizes.len() - 1];
+    if flags.dense == DenseBackend::InstantDistance && largest > 100_000 {
+        warn("instant-distance takes very long to index more than 100K records; try --corpus 100k");
+    }
+
+    let builder = flags.store_builder();
+    for &size in &workload.sizes {
+        heading(&counted(size, "record"));
+        let index = Index::build(&workload.records(size), &builder)?;
+        let queries = workload.queries(size)?;
+        let measured = study.measure(&index, &queries)?;
+        let recall =
+            measured.rows[0].recall.map(|recall| format!(" Dense recall@10 is {recall:.3}."));
+        paragraph(&format!(
+            "Indexed in {}, into {} MB.{} Medians of {} over {}:",
+            duration(index.build_ms),
+            measure(index.megabytes()),
+            recall.unwrap_or_default(),
+            counted(study.plan.repeats, "repeat"),
+            counted(queries.len(), "query"),
+        ));
+        print_modes(measured.rows.iter());
+        if let Some(path) = flags.run_file.as_ref().filter(|_| size == largest) {
+            write_run_file(path, &workload, &measured.hits).map_err(cannot_write(path))?;
+        }
+    }
+    let care = flags.care();
+    study.measure_builds(&workload.records(largest.min(care.build_records)), &builder, care)?;
+    study.finish(flags.run_file.as_deref())
+}
+
+fn write_run_file(path: &Path, workload: &Workload, hits: &[Vec<Hit>]) -> std::io::Result<()> {
+    create_parent(path)?;
+    let mut file = BufWriter::new(File::create(path)?);
+    for (index, hits) in hits.iter().enumerate() {
+        let hits = hits.iter().map(|hit| (hit.record.id.as_str(), hit.score));
+        memlane_formats::write_run(&mut file, &workload.query_id(index), hits)?;
+    }
+    file.flush()
+}

@@ -1,0 +1,30 @@
+//! The flags that name the user's own records.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use memlane_core::Metric;
+
+use crate::data::{EmbedderChoice, Input};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct InputFlags {
+    /// Use these records (JSON lines) instead of generated ones
+    #[arg(long, value_name = "FILE", conflicts_with = "dim")]
+    pub input: Option<PathBuf>,
+    /// Where the vectors of --input come from
+    #[arg(long, value_name = "NAME", default_value = "auto")]
+    pub embedder: EmbedderChoice,
+}
+
+impl InputFlags {
+    pub fn read(&self, metric: Metric) -> Result<Option<Input>> {
+        if self.input.is_none() && self.embedder == EmbedderChoice::Minilm {
+            let message =
+                "--embedder minilm needs --input; generated records bring their own vectors";
+            anyhow::bail!(super::UsageError(message.into()));
+        }
+        self.input.as_ref().map(|path| Input::read(path, metric, self.embedder)).transpose()
+    }
+}

@@ -1,0 +1,143 @@
+//! The user's records and queries, checked against each other before anything slow starts.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use memlane_core::{Metric, Query, Record};
+use memlane_embed::{CachedEmbedder, MiniLm};
+use memlane_formats::{read_queries, read_records};
+
+use super::{EmbedderChoice, VectorSource};
+use crate::labels::grouped;
+use crate::machine;
+use crate::terminal::warn;
+
+pub struct Input {
+    /// With distinct ids. Their vectors are complete only after [`VectorSource::fill_records`].
+    pub records: Vec<Record>,
+    pub source: VectorSource,
+    pub name: String,
+    pub dim: Option<usize>,
+    /// The newest record's time.
+    pub now_ms: i64,
+    declares_model: bool,
+}
+
+impl Input {
+    pub fn read(path: &Path, metric: Metric, choice: EmbedderChoice) -> Result<Self> {
+        let file_bytes = path.metadata().map_or(0, |file| file.len());
+        machine::ensure_fits(&path.display().to_string(), file_bytes as f64)?;
+        let mut records = read_records(path, metric)?;
+        drop_replaced(&mut records, path);
+
+        let own_dim = records.iter().find_map(|record| record.embeddings.first()).map(Vec::len);
+        let (source, dim) = match (choice, own_dim) {
+            (EmbedderChoice::Minilm, Some(dim)) if dim != MiniLm::DIM => bail!(
+                "the vectors of {} have {dim} dimensions, so they are not {}'s, which have {}; \
+                 leave out --embedder minilm",
+                path.display(),
+                MiniLm::NAME,
+                MiniLm::DIM
+            ),
+            (EmbedderChoice::Minilm, _) | (EmbedderChoice::Auto, None) => {
+                (VectorSource::Model(CachedEmbedder::minilm()), Some(MiniLm::DIM))
+            }
+            (_, Some(_)) => (VectorSource::File, own_dim),
+            (EmbedderChoice::None, None) => (VectorSource::Nowhere, None),
+        };
+        let lacking = records.iter().filter(|record| record.embeddings.is_empty()).count();
+        if matches!(source, VectorSource::File) && lacking > 0 {
+            warn(&format!(
+                "{} of the records in {} have no vector, so only keywords can find them",
+                grouped(lacking),
+                path.display()
+            ));
+        }
+        let text_bytes = records.iter().map(|record| record.content.len()).sum();
+        let vectors = if dim.is_some() { records.len() } else { 0 };
+        let bytes = machine::index_bytes(records.len(), vectors, dim.unwrap_or(0), text_bytes);
+        machine::ensure_fits(&format!("an index of {}", path.display()), bytes)?;
+        Ok(Self {
+            now_ms: records.iter().filter_map(|record| record.timestamp_ms).max().unwrap_or(0),
+            name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            declares_model: choice == EmbedderChoice::Minilm,
+            records,
+            source,
+            dim,
+        })
+    }
+
+    /// For a run that has no use for vectors.
+    pub fn drop_vectors(&mut self) {
+        self.records.iter_mut().for_each(|record| record.embeddings = Vec::new());
+        (self.source, self.dim) = (VectorSource::Nowhere, None);
+    }
+
+    pub fn describe(&self) -> String {
+        format!("{} with {}", self.name, self.source.describe())
+    }
+
+    /// Refuses query vectors from another space than the records'.
+    pub fn check(&self, file: &QueryFile) -> Result<()> {
+        if let (VectorSource::Model(_), false) = (&self.source, self.declares_model)
+            && let Some(index) = file.queries.iter().position(|query| query.embedding.is_some())
+        {
+            bail!(
+                "{}: this query brings a vector, but the records bring none; \
+                 if it is from {}, say so with --embedder minilm",
+                file.place(index),
+                MiniLm::NAME
+            );
+        }
+        self.dim.map_or(Ok(()), |dim| file.check_dimensions(dim))
+    }
+}
+
+/// Adding an id again replaces the record, so only the last of each counts.
+fn drop_replaced(records: &mut Vec<Record>, path: &Path) {
+    let (before, mut seen) = (records.len(), HashSet::new());
+    records.reverse();
+    records.retain(|record| seen.insert(record.id.clone()));
+    records.reverse();
+    if records.len() < before {
+        warn(&format!(
+            "{}: {} of the records are replaced by later ones with the same id",
+            path.display(),
+            grouped(before - records.len())
+        ));
+    }
+}
+
+pub struct QueryFile {
+    pub ids: Vec<String>,
+    pub queries: Vec<Query>,
+    lines: Vec<usize>,
+    path: PathBuf,
+}
+
+/// The first `limit` queries of the file, or all of them.
+pub fn read_query_file(path: &Path, metric: Metric, limit: Option<usize>) -> Result<QueryFile> {
+    let named = read_queries(path, metric)?.into_iter().take(limit.unwrap_or(usize::MAX));
+    let (ids, queries, lines) = named.map(|named| (named.id, named.query, named.line)).collect();
+    Ok(QueryFile { ids, queries, lines, path: path.to_owned() })
+}
+
+impl QueryFile {
+    /// The file and line of a query.
+    pub fn place(&self, index: usize) -> String {
+        format!("{}, line {}", self.path.display(), self.lines[index])
+    }
+
+    pub fn check_dimensions(&self, expected: usize) -> Result<()> {
+        for (index, query) in self.queries.iter().enumerate() {
+            let dim = query.embedding.as_ref().map_or(expected, Vec::len);
+            ensure!(
+                dim == expected,
+                "{}: the vector has {dim} dimensions, but the records' vectors have {expected}",
+                self.place(index)
+            );
+        }
+        Ok(())
+    }
+}

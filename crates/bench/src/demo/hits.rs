@@ -1,0 +1,118 @@
+//! Hits as people read them.
+
+use console::style;
+use memlane_core::{Analyzer, BranchHit, Hit, Record};
+
+use crate::terminal::{WIDTH, clip, indented};
+
+pub const DAY_MS: u64 = 86_400_000;
+/// What the numbers before a hit's text take.
+const NUMBERS_WIDTH: usize = 41;
+/// The words that a snippet shows before the first one that matches.
+const LEAD_WORDS: usize = 3;
+/// A match further into a record than this many words is not looked for.
+const MAX_WORDS: usize = 5_000;
+
+/// Like `user` or `tool_output db_query`.
+pub fn speaker(record: &Record) -> String {
+    let parts = [record.role.map(|role| role.as_str()), record.tool.as_deref()];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+fn age(record: &Record, now_ms: i64) -> Option<String> {
+    let ms = now_ms.saturating_sub(record.timestamp_ms?).max(0) as u64;
+    Some(match ms / DAY_MS {
+        0 => format!("{}h", ms / 3_600_000),
+        days @ 1..1000 => format!("{days}d"),
+        days => format!("{}y", days / 365),
+    })
+}
+
+fn rank(place: Option<BranchHit>) -> String {
+    place.map_or("-".into(), |place| format!("#{}", place.rank))
+}
+
+/// The stretch of `text`, `width` columns long, that has the most of the question's terms.
+pub fn snippet(text: &str, question: &str, width: usize) -> String {
+    let analyzer = Analyzer::default();
+    let wanted = analyzer.terms(question).0;
+    let words: Vec<&str> = text.split_whitespace().take(MAX_WORDS).collect();
+    let matches = |word: &&str| {
+        let terms = analyzer.terms(word).0;
+        terms.into_iter().filter(|term| wanted.contains(term)).collect::<Vec<_>>()
+    };
+    let matches: Vec<_> = words.iter().map(matches).collect();
+    let terms_from = |start: usize| {
+        let mut columns = 0;
+        let shown = words[start..].iter().zip(&matches[start..]).take_while(|(word, _)| {
+            columns += 1 + word.chars().count();
+            columns <= width
+        });
+        shown.flat_map(|(_, terms)| terms).collect::<std::collections::BTreeSet<_>>().len()
+    };
+    let matching = (0..words.len()).filter(|&index| !matches[index].is_empty());
+    let starts = [0].into_iter().chain(matching.map(|index| index.saturating_sub(LEAD_WORDS)));
+    match starts.min_by_key(|&start| std::cmp::Reverse(terms_from(start))) {
+        Some(start @ 1..) => clip(&format!("…{}", words[start..].join(" ")), width),
+        _ => clip(text, width),
+    }
+}
+
+pub fn print_header() {
+    say!("{}", style("     score words  vec recency import. age").dim());
+}
+
+/// One line each, under [`print_header`].
+pub fn print_brief(hits: &[Hit], question: &str, now_ms: i64) {
+    for hit in hits {
+        say!(
+            "    {:.4} {:>5} {:>4}  ×{:.2}  ×{:.2} {:>4} {}",
+            hit.score,
+            rank(hit.sparse),
+            rank(hit.dense),
+            hit.recency_factor,
+            hit.importance_factor,
+            age(&hit.record, now_ms).unwrap_or_default(),
+            snippet(&hit.record.content, question, WIDTH - NUMBERS_WIDTH)
+        );
+    }
+}
+
+pub fn print_in_full(hits: &[Hit], question: &str, now_ms: i64) {
+    for (number, hit) in (1..).zip(hits) {
+        let record = &hit.record;
+        let labels = [
+            Some(record.id.clone()),
+            Some(speaker(record)).filter(|speaker| !speaker.is_empty()),
+            record.session_id.as_ref().map(|session| format!("session {session}")),
+            age(record, now_ms).map(|age| format!("{age} old")),
+        ];
+        let labels = labels.into_iter().flatten().collect::<Vec<_>>().join(" · ");
+        say!("\n{number:>3}. {}", style(clip(&labels, WIDTH - 5)).bold());
+        indented(5, &snippet(&record.content, question, 2 * WIDTH - 25));
+        let reasons = format!(
+            "score {:.4} = fusion {:.4} (keywords {}, vector {}) × recency {:.2} × importance {:.2}",
+            hit.score,
+            hit.relevance,
+            rank(hit.sparse),
+            rank(hit.dense),
+            hit.recency_factor,
+            hit.importance_factor
+        );
+        say!("     {}", style(reasons).dim());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_snippet_moves_to_the_match_only_when_it_has_to() {
+        let text = format!("{}the disk ran out of space", "step ok ".repeat(50));
+        assert_eq!(snippet(&text, "disks space", 40), "…step ok the disk ran out of space");
+        assert_eq!(snippet(&text, "step", 16), "step ok step ok…");
+        assert_eq!(snippet(&text, "absent", 8), "step ok…");
+        assert_eq!(snippet("", "absent", 8), "");
+    }
+}

@@ -1,0 +1,80 @@
+//! Checks on output files, made before any work starts. They leave the disk as it was.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, bail};
+
+use crate::cli::UsageError;
+
+pub fn check_writable(path: &Path) -> Result<()> {
+    let _new_folders = path.parent().map(NewFolders::for_path);
+    create_parent(path).and_then(|()| probe(path)).map_err(cannot_write(path))
+}
+
+pub fn check_folder_writable(folder: &Path) -> Result<()> {
+    let _new_folders = NewFolders::for_path(folder);
+    let file = folder.join(format!(".probe-{}", std::process::id()));
+    create_parent(&file).and_then(|()| probe(&file)).map_err(cannot_write(folder))
+}
+
+/// Refuses to write over an input, or two outputs to one file. Each path comes with its flag.
+pub fn check_apart(
+    inputs: &[(&str, Option<&Path>)],
+    outputs: &[(&str, Option<&Path>)],
+) -> Result<()> {
+    let resolve = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    for (index, &(flag, path)) in outputs.iter().enumerate() {
+        let Some(path) = path else { continue };
+        let mut others = inputs.iter().chain(&outputs[..index]);
+        let is_same =
+            |other: &Path| resolve(other).is_some_and(|other| Some(other) == resolve(path));
+        if let Some((other, _)) = others.find(|other| other.1.is_some_and(is_same)) {
+            bail!(UsageError(format!(
+                "{flag} would overwrite {}, the file of {other}",
+                path.display()
+            )));
+        }
+    }
+    Ok(())
+}
+
+pub fn cannot_write(path: &Path) -> impl Fn(io::Error) -> anyhow::Error {
+    move |error| anyhow!("cannot write {}: {error}", path.display())
+}
+
+pub fn create_parent(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)
+}
+
+/// Opens `path` for writing and leaves it as it was.
+fn probe(path: &Path) -> io::Result<()> {
+    match File::create_new(path).map(drop) {
+        Ok(()) => fs::remove_file(path),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            OpenOptions::new().write(true).open(path).map(drop)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// Folders that a check is about to make, innermost first. They are removed again after it, so
+/// that even a run that is killed before its first row leaves nothing behind.
+struct NewFolders(Vec<PathBuf>);
+
+impl NewFolders {
+    fn for_path(folder: &Path) -> Self {
+        let absent = folder.ancestors().take_while(|ancestor| !ancestor.exists());
+        Self(absent.map(Path::to_path_buf).collect())
+    }
+}
+
+impl Drop for NewFolders {
+    fn drop(&mut self) {
+        for folder in &self.0 {
+            // This fails, as it should, if someone else has put a file there meanwhile.
+            let _ = fs::remove_dir(folder);
+        }
+    }
+}

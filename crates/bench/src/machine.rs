@@ -1,0 +1,95 @@
+//! The machine that a run is on, and what fits in it.
+
+use anyhow::{Result, ensure};
+use memlane_core::{Kernel, limits, usable_cores};
+use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
+
+use crate::labels;
+use crate::tables::RunInfo;
+use crate::terminal::{paragraph, warn};
+
+/// Memory in bytes, within any cgroup limit: all of it, and what is free. Zero if unknown.
+fn memory() -> (u64, u64) {
+    let wanted = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    let Ok(system) = System::new_with_specifics(wanted) else { return (0, 0) };
+    let (limit, used) = system.cgroup_limits().map_or((u64::MAX, 0), |c| (c.total_memory, c.rss));
+    (system.total_memory().min(limit), system.available_memory().min(limit.saturating_sub(used)))
+}
+
+/// What is saved beside every table. `data` describes the corpus.
+pub fn run_info(seed: u64, data: String) -> Result<RunInfo> {
+    let system =
+        System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
+    let mut command: Vec<String> =
+        std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    if let Some(program) = command.first_mut() {
+        // Results get shared, and the program's folder is no part of them.
+        *program = program.rsplit(std::path::is_separator).next().unwrap_or_default().to_owned();
+    }
+    Ok(RunInfo {
+        cpu: system
+            .iter()
+            .flat_map(System::cpus)
+            .next()
+            .map_or("", |cpu| cpu.brand())
+            .trim()
+            .to_owned(),
+        cores: usable_cores(),
+        memory_gb: (memory().0 as f64 / 1e8).round() / 10.0,
+        os: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
+        kernel: Kernel::selected()?.name().to_owned(),
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        seed,
+        command,
+        data,
+        debug_build: cfg!(debug_assertions),
+        notes: System::kernel_version().map(|v| ("os_kernel".to_owned(), v)).into_iter().collect(),
+    })
+}
+
+pub fn introduce(info: &RunInfo) {
+    let RunInfo { version, cpu, memory_gb, kernel, seed, .. } = info;
+    let cores = labels::counted(info.cores, "usable core");
+    paragraph(&format!("{cpu}, {cores}, {memory_gb} GB"));
+    paragraph(&format!("memlane {version}, {kernel} kernel, seed {seed}"));
+    if info.debug_build {
+        warn("this is a debug build, so its times say little; run it with `cargo run --release`");
+    }
+}
+
+/// 1, 2, 4 and 8, and on a larger machine on to all of its cores.
+pub fn default_threads() -> Vec<usize> {
+    let cores = usable_cores().min(limits::MAX_THREADS);
+    let doublings = std::iter::successors(Some(1), |threads| Some(threads * 2));
+    doublings.take_while(|&threads| threads <= cores.max(8)).chain([cores]).collect()
+}
+
+/// About what indexing takes at its peak, beside the records themselves.
+pub fn index_bytes(records: usize, vectors: usize, dim: usize, text_bytes: usize) -> f64 {
+    const PER_RECORD: usize = 200;
+    const LINKS: usize = 170;
+    let per_vector = dim * size_of::<f32>() + dim.next_multiple_of(64) + LINKS;
+    records as f64 * PER_RECORD as f64
+        + vectors as f64 * per_vector as f64
+        + 2.0 * text_bytes as f64
+}
+
+/// Refuses work that would end in swapping, or in the process being killed.
+pub fn ensure_fits(what: &str, bytes: f64) -> Result<()> {
+    let free = memory().1 as f64;
+    ensure!(
+        free == 0.0 || bytes <= free,
+        "{what} would not fit in memory: that needs about {:.1} GB, and {:.1} GB are free",
+        bytes / 1e9,
+        free / 1e9
+    );
+    Ok(())
+}
+
+/// Refuses more queries than can be held with `hits` hits each.
+pub fn ensure_queries_fit(queries: usize, hits: usize, dim: usize) -> Result<()> {
+    /// A hit's struct, text and labels. The expected hits and one pass's are held at once.
+    const BYTES_PER_HIT: usize = 2 * 700;
+    let bytes = queries as f64 * (hits * BYTES_PER_HIT + dim * size_of::<f32>()) as f64;
+    ensure_fits(&format!("the hits of {} queries", labels::grouped(queries)), bytes)
+}

@@ -1,0 +1,74 @@
+//! Times the building of indexes.
+
+use anyhow::Result;
+use memlane_core::{MemoryStore, Record, StoreBuilder, usable_cores};
+
+use super::stats::{median, ratio_of_medians};
+use super::{interleaved, timed};
+use crate::tables::BuildRow;
+use crate::terminal::progress;
+
+pub struct Index {
+    pub store: MemoryStore,
+    pub build_ms: f64,
+}
+
+impl Index {
+    /// Builds on all cores.
+    pub fn build(records: &[Record], builder: &StoreBuilder) -> Result<Self> {
+        const STEPS: usize = 1_000;
+        let bar = progress::bar("building indexes", STEPS);
+        Self::build_telling(records, builder, &|share| {
+            bar.set_position((share * STEPS as f64) as u64);
+        })
+    }
+
+    fn build_telling(
+        records: &[Record],
+        builder: &StoreBuilder,
+        progress: &(dyn Fn(f64) + Sync),
+    ) -> Result<Self> {
+        let store = builder.clone().build()?;
+        let (added, build_ms) =
+            timed(|| store.add_batch_with_progress(records, progress).map(|_| store.flush()));
+        added?;
+        Ok(Self { store, build_ms })
+    }
+
+    pub fn size(&self) -> usize {
+        self.store.stats().records
+    }
+
+    pub fn megabytes(&self) -> f64 {
+        self.store.stats().index_bytes as f64 / 1e6
+    }
+}
+
+/// Builds the same indexes on one thread and on each number of `threads`.
+pub fn build_speedups(
+    records: &[Record],
+    builder: &StoreBuilder,
+    threads: &[usize],
+    repeats: usize,
+) -> Result<Vec<BuildRow>> {
+    let threads: Vec<usize> =
+        [1].iter().chain(threads.iter().filter(|&&n| n > 1)).copied().collect();
+    let times = interleaved("timing index builds", &threads, repeats, |&threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+        Ok(pool.install(|| Index::build_telling(records, builder, &|_| ()))?.build_ms)
+    })?;
+    let row = |(&num_threads, own): (&usize, &Vec<f64>)| {
+        let speedup = ratio_of_medians(&times[0], own);
+        BuildRow {
+            corpus_size: records.len(),
+            num_threads,
+            build_ms: median(own.iter().copied()),
+            speedup: speedup.value,
+            efficiency: 100.0 * speedup.value / num_threads as f64,
+            speedup_low: speedup.low,
+            speedup_high: speedup.high,
+            oversubscribed: num_threads > usable_cores(),
+        }
+    };
+    Ok(threads.iter().zip(&times).map(row).collect())
+}

@@ -1,0 +1,193 @@
+//! Readers beside writers, both on fixed schedules.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread::ScopedJoinHandle;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use memlane_core::{Filter, MemoryStore, ParallelMode, Query, Record, SearchOptions};
+
+use super::pass::{Submission, Summary, Trial};
+use super::schedule::{Schedule, Served};
+use super::stats::Sorted;
+use crate::tables::MixedRow;
+use crate::terminal::progress;
+
+/// Every write carries its id under this key, so that a search can ask for just that record.
+const PROBE_KEY: &str = "memlane_write";
+
+pub struct Reads<'a> {
+    pub queries: &'a [Query],
+    pub options: SearchOptions,
+    pub schedule: Schedule,
+    /// The read in the middle of the run takes this much longer.
+    pub injected_stall: Duration,
+}
+
+pub struct Writes<'a> {
+    /// One for each request of the schedule, with ids that are new to the store.
+    pub records: &'a [Record],
+    pub schedule: Schedule,
+}
+
+pub struct Outcome {
+    /// Complete but for `recall`.
+    pub row: MixedRow,
+    /// Which of the records were written, in order.
+    pub written: Vec<usize>,
+}
+
+/// The queries a second that one reader answers when it never waits.
+pub fn read_capacity(
+    store: &MemoryStore,
+    queries: &[Query],
+    options: &SearchOptions,
+) -> Result<f64> {
+    let trial = Trial::new(store, queries, options)?;
+    let sample = |_| trial.sample(options, Submission::OneAtATime, Duration::from_millis(20));
+    let samples = (0..3).map(sample).collect::<Result<Vec<_>>>()?;
+    Ok(1e3 * queries.len() as f64 / Summary::of(&samples).medians.pass_ms)
+}
+
+/// Without `writes` this is the read-only control.
+pub fn run(store: &MemoryStore, reads: &Reads, writes: Option<&Writes>) -> Result<Outcome> {
+    store.search_batch(reads.queries, &reads.options)?;
+    let (before, late_writes) = (store.stats(), AtomicUsize::new(0));
+    let clock = Instant::now();
+    let (read, written) = std::thread::scope(|scope| {
+        let (clock, late_writes) = (&clock, &late_writes);
+        let readers: Vec<_> = (0..reads.schedule.threads)
+            .map(|thread| scope.spawn(move || reads.serve(store, thread, clock)))
+            .collect();
+        let writers = writes.iter().flat_map(|writes| {
+            (0..writes.schedule.threads).map(move |thread| {
+                scope.spawn(move || writes.serve(store, thread, clock, late_writes))
+            })
+        });
+        let writers: Vec<_> = writers.collect();
+        let task = if writes.is_some() { "reading and writing" } else { "reading only" };
+        let bar = progress::bar(task, reads.schedule.duration.as_millis() as usize);
+        while !readers.iter().chain(&writers).all(ScopedJoinHandle::is_finished) {
+            std::thread::sleep(Duration::from_millis(100));
+            bar.set_position(clock.elapsed().as_millis() as u64);
+        }
+        (join(readers), join(writers))
+    });
+    let (read, mut written, after) = (read?, written?, store.stats());
+    written.answered.sort_unstable();
+
+    let is_lost = |&&number: &&usize| {
+        let record = writes.map(|writes| &writes.records[number]);
+        record.is_some_and(|record| store.get(&record.id) != Some(with_probe(record)))
+    };
+    let latencies = |served: &Served| Sorted::new(served.latencies_ms.iter().copied());
+    let [read_p50_ms, read_p95_ms, read_p99_ms] = latencies(&read).usual_percentiles();
+    let [write_p50_ms, write_p95_ms, write_p99_ms] =
+        latencies(&written).usual_percentiles().map(|ms| writes.map(|_| ms));
+    let row = MixedRow {
+        corpus_size: before.records,
+        final_size: after.records,
+        phase: if writes.is_some() { "mixed" } else { "control" }.into(),
+        target_write_rate: writes.map_or(0.0, |writes| writes.schedule.per_second),
+        achieved_write_rate: writes.map_or(0.0, |writes| writes.schedule.achieved_rate(&written)),
+        target_read_rate: reads.schedule.per_second,
+        achieved_read_rate: reads.schedule.achieved_rate(&read),
+        duration_s: reads.schedule.duration.as_secs_f64(),
+        read_p50_ms,
+        read_p95_ms,
+        read_p99_ms,
+        write_p50_ms,
+        write_p95_ms,
+        write_p99_ms,
+        longest_stall_ms: read
+            .latencies_ms
+            .iter()
+            .chain(&written.latencies_ms)
+            .fold(0.0, |a, &b| b.max(a)),
+        writes: written.answered.len(),
+        late_writes: late_writes.into_inner(),
+        lost_writes: written.answered.iter().filter(is_lost).count(),
+        flushes: (after.flushes - before.flushes) as usize,
+        merges: (after.merges - before.merges) as usize,
+        segments: after.segments,
+        recall: None,
+    };
+    Ok(Outcome { row, written: written.answered })
+}
+
+/// Drops those of the records after the first `base` that are not among the `written`.
+pub fn keep_written(records: &mut Vec<Record>, base: usize, written: &[usize]) {
+    let mut indexes = 0usize..;
+    let is_kept = |index: usize| index < base || written.binary_search(&(index - base)).is_ok();
+    records.retain(|_| indexes.next().is_some_and(is_kept));
+}
+
+fn join(threads: Vec<ScopedJoinHandle<Result<Served>>>) -> Result<Served> {
+    threads.into_iter().try_fold(Served::default(), |all, thread| {
+        Ok(all.merge(thread.join().map_err(|_| anyhow!("a load thread failed"))??))
+    })
+}
+
+impl Reads<'_> {
+    fn serve(&self, store: &MemoryStore, thread: usize, clock: &Instant) -> Result<Served> {
+        let middle = self.schedule.requests() / 2;
+        let search = |number: usize| {
+            if number == middle {
+                std::thread::sleep(self.injected_stall);
+            }
+            Ok(store.search(&self.queries[number % self.queries.len()], &self.options)?)
+        };
+        self.schedule.serve(thread, clock, search, |_, _| Ok(()))
+    }
+}
+
+impl Writes<'_> {
+    fn serve(
+        &self,
+        store: &MemoryStore,
+        thread: usize,
+        clock: &Instant,
+        late: &AtomicUsize,
+    ) -> Result<Served> {
+        let add = |number: usize| Ok(store.add(with_probe(&self.records[number]))?);
+        self.schedule.serve(thread, clock, add, |number, _| {
+            late.fetch_add(usize::from(!is_found(store, &self.records[number])?), Relaxed);
+            Ok(())
+        })
+    }
+}
+
+fn with_probe(record: &Record) -> Record {
+    record.clone().with_metadata(PROBE_KEY, record.id.as_str())
+}
+
+/// Whether a search finds the record in each branch that can.
+fn is_found(store: &MemoryStore, record: &Record) -> Result<bool> {
+    let start = &record.content[..record.content.floor_char_boundary(60)];
+    // A word that was cut in half would be another word.
+    let words = start.rsplit_once(' ').map_or("", |(whole_words, _)| whole_words);
+    let mut query = Query::new(words).with_filter(Filter::new().metadata(PROBE_KEY, &*record.id));
+    query.embedding = record.embeddings.first().cloned();
+    let has_terms = !memlane_core::Analyzer::default().terms(words).0.is_empty();
+    let options = SearchOptions::new().mode(ParallelMode::Sequential).top_k(1).candidates(1);
+    let hit = store.search(&query, &options)?.hits.pop().filter(|hit| hit.record.id == record.id);
+    let found_by = hit.map_or((false, false), |hit| (hit.sparse.is_some(), hit.dense.is_some()));
+    Ok(found_by == (has_terms, query.embedding.is_some()) && store.get(&record.id).is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_visibility_check_fails_until_every_branch_has_the_record() {
+        let store = MemoryStore::builder().build().unwrap();
+        let words = Record::new("kiwi tart recipe").with_id("new");
+        let record = words.clone().with_embedding([1.0, 2.0]);
+        assert!(!is_found(&store, &record).unwrap());
+        store.add(with_probe(&words)).unwrap();
+        assert!(!is_found(&store, &record).unwrap());
+        store.add(with_probe(&record)).unwrap();
+        assert!(is_found(&store, &record).unwrap());
+    }
+}

@@ -1,0 +1,152 @@
+//! Times every parallel mode on every number of threads, beside the sequential baseline.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use memlane_core::{ParallelMode, SearchOptions, ThreadPool, usable_cores};
+
+use super::pass::{Sample, Submission, Summary, Trial, pass_times};
+use super::stats::{Sorted, median, ratio_of_medians};
+use super::{interleaved, timed};
+use crate::model::{Workload, karp_flatt};
+use crate::tables::SweepRow;
+
+/// What to time, and how carefully.
+pub struct Plan {
+    pub modes: Vec<ParallelMode>,
+    /// In rising order.
+    pub threads: Vec<usize>,
+    pub repeats: usize,
+    pub sample_time: Duration,
+    pub options: SearchOptions,
+}
+
+impl Plan {
+    /// The most threads that have a core each, or else the fewest.
+    pub fn full_width(&self) -> usize {
+        let fitting = self.threads.iter().rfind(|&&threads| threads <= usable_cores());
+        fitting.or(self.threads.first()).copied().unwrap_or(1)
+    }
+}
+
+pub struct Timings {
+    /// The sequential row comes first.
+    pub rows: Vec<SweepRow>,
+    /// The typical interquartile range of a setup's samples, as a share of their median.
+    pub noise: f64,
+    /// Timed searches whose hits were compared with the sequential ones.
+    pub answers_checked: usize,
+}
+
+struct Setup {
+    mode: ParallelMode,
+    threads: usize,
+    submission: Submission,
+    options: SearchOptions,
+}
+
+fn setups(plan: &Plan) -> Result<Vec<Setup>> {
+    let mut setups = Vec::new();
+    let mut add = |mode, pool: &ThreadPool| {
+        let (threads, options) = (pool.threads(), plan.options.clone().mode(mode).pool(pool));
+        setups.push(Setup {
+            mode,
+            threads,
+            submission: Submission::Batch,
+            options: options.clone(),
+        });
+        if mode == ParallelMode::Sequential || threads == plan.full_width() {
+            setups.push(Setup { mode, threads, submission: Submission::OneAtATime, options });
+        }
+    };
+    add(ParallelMode::Sequential, &ThreadPool::new(1)?);
+    let pools = plan.threads.iter().map(|&threads| ThreadPool::new(threads));
+    let pools = pools.collect::<Result<Vec<_>, _>>()?;
+    let is_wanted =
+        |mode: &&ParallelMode| **mode != ParallelMode::Sequential && plan.modes.contains(mode);
+    for &mode in ParallelMode::ALL.iter().filter(is_wanted) {
+        pools.iter().for_each(|pool| add(mode, pool));
+    }
+    Ok(setups)
+}
+
+/// `shared` holds the columns that all rows of this corpus have in common.
+pub fn measure(trial: &Trial, plan: &Plan, shared: &SweepRow) -> Result<Timings> {
+    let fork_join_ms = fork_join_ms()?;
+    let setups = setups(plan)?;
+    setups.iter().try_for_each(|setup| trial.warm_up(&setup.options))?;
+    let samples = interleaved("timing the modes", &setups, plan.repeats, |setup| {
+        let sample = trial.sample(&setup.options, setup.submission, plan.sample_time);
+        sample.with_context(|| format!("{} on {} threads", setup.mode, setup.threads))
+    })?;
+
+    let mut rows: Vec<SweepRow> = Vec::new();
+    for (setup, own) in setups.iter().zip(&samples) {
+        match (setup.submission, rows.last_mut()) {
+            (Submission::OneAtATime, Some(row)) => {
+                row.single_query_ms = Some(median(pass_times(own)) / shared.num_queries as f64);
+            }
+            _ => rows.push(SweepRow { fork_join_ms, ..row(setup, own, &samples[0], shared) }),
+        }
+    }
+    let workload = Workload::of(&rows[0]);
+    for row in &mut rows {
+        let cores = row.num_threads.min(usable_cores());
+        row.predicted_speedup = workload.speedup_limit(&row.mode, cores);
+    }
+    let fitting = setups.iter().zip(&samples).filter(|(setup, _)| setup.threads <= usable_cores());
+    Ok(Timings {
+        rows,
+        noise: median(fitting.map(|(_, own)| Sorted::new(pass_times(own)).spread())),
+        answers_checked: samples.iter().flatten().map(|sample| sample.latencies.len()).sum(),
+    })
+}
+
+fn row(setup: &Setup, own: &[Sample], baseline: &[Sample], shared: &SweepRow) -> SweepRow {
+    let Summary { medians, percentiles: [p50, p95, p99] } = Summary::of(own);
+    let speedup = ratio_of_medians(&pass_times(baseline), &pass_times(own));
+    let oversubscribed = setup.threads > usable_cores();
+    SweepRow {
+        num_threads: setup.threads,
+        mode: setup.mode.to_string(),
+        total_ms: medians.pass_ms,
+        avg_latency_ms: medians.latency_ms,
+        throughput_qps: 1e3 * shared.num_queries as f64 / medians.pass_ms,
+        speedup: speedup.value,
+        efficiency: 100.0 * speedup.value / setup.threads as f64,
+        avg_sparse_ms: medians.sparse_ms,
+        avg_dense_ms: medians.dense_ms,
+        avg_fusion_ms: medians.fusion_ms,
+        p50_ms: Some(p50),
+        p95_ms: Some(p95),
+        p99_ms: Some(p99),
+        speedup_low: speedup.low,
+        speedup_high: speedup.high,
+        oversubscribed: Some(oversubscribed),
+        karp_flatt: karp_flatt(speedup.value, setup.threads).filter(|_| !oversubscribed),
+        ..shared.clone()
+    }
+}
+
+/// The round trip of an empty task to a helper that is awake. One core has no such thing.
+fn fork_join_ms() -> Result<Option<f64>> {
+    if usable_cores() == 1 {
+        return Ok(None);
+    }
+    let pool = ThreadPool::new(2)?;
+    let round_trip = |_| {
+        let has_run = AtomicBool::new(false);
+        // The caller takes item 0 and waits in it, which leaves item 1 to the helper.
+        let work = |item| match item {
+            0 => {
+                while !has_run.load(Ordering::Acquire) {
+                    std::thread::yield_now();
+                }
+            }
+            _ => has_run.store(true, Ordering::Release),
+        };
+        timed(|| pool.for_each(2, work)).1
+    };
+    Ok(Some(median((0..1_000).map(round_trip))))
+}

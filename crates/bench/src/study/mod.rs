@@ -1,0 +1,182 @@
+//! The parallel study that both programs run: it measures, saves, and says what it found.
+
+mod findings;
+mod limits;
+mod report;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use memlane_core::{Branch, Hit, Query, Record, StoreBuilder, usable_cores};
+pub use report::{print_files, print_modes, report_load};
+
+use crate::files::check_apart;
+use crate::labels::counted;
+use crate::measure::bounds::ReadRates;
+use crate::measure::index::{Index, build_speedups};
+use crate::measure::memory::MemorySpeed;
+use crate::measure::modes::{self, Plan};
+use crate::measure::pass::Trial;
+use crate::measure::recall::Truth;
+use crate::tables::{BuildRow, RunInfo, SweepRow, TableWriter, chart_folder};
+use crate::terminal::{bullet, heading, warn};
+
+/// Above this spread between repeats, differences of a few percent mean nothing.
+const NOISY: f64 = 0.10;
+/// Exact search is slow, and more queries than this would not change the second digit.
+const RECALL_QUERIES: usize = 1_000;
+
+/// How much time a run spends on being sure.
+#[derive(Debug, Clone, Copy)]
+pub struct Care {
+    pub queries: usize,
+    pub repeats: usize,
+    pub sample_time: Duration,
+    /// The most records whose indexing is timed on each number of threads.
+    pub build_records: usize,
+    pub build_repeats: usize,
+}
+
+impl Care {
+    pub fn new(quick: bool) -> Self {
+        let ms = Duration::from_millis;
+        match quick {
+            true => Self {
+                queries: 250,
+                repeats: 5,
+                sample_time: ms(10),
+                build_records: 2_500,
+                build_repeats: 3,
+            },
+            false => Self {
+                queries: 1_000,
+                repeats: 9,
+                sample_time: ms(50),
+                build_records: 20_000,
+                build_repeats: 3,
+            },
+        }
+    }
+
+    /// With whichever of these the user has set.
+    pub fn with(self, queries: Option<usize>, repeats: Option<usize>) -> Self {
+        let repeats = repeats.unwrap_or(self.repeats);
+        let build_repeats = self.build_repeats.min(repeats);
+        Self { queries: queries.unwrap_or(self.queries), repeats, build_repeats, ..self }
+    }
+}
+
+pub struct Study {
+    pub plan: Plan,
+    branch: Branch,
+    sweep: TableWriter<SweepRow>,
+    builds: TableWriter<BuildRow>,
+    rows: Vec<SweepRow>,
+    build_rows: Vec<BuildRow>,
+    /// Of the corpus that was measured last.
+    rates: ReadRates,
+}
+
+/// What one corpus gave.
+pub struct Measured {
+    pub rows: Vec<SweepRow>,
+    pub answers_checked: usize,
+    /// Each query's hits, on which all modes agreed.
+    pub hits: Vec<Vec<Hit>>,
+}
+
+/// `DIR/NAME_build.csv`
+fn build_table(output: &Path) -> Result<PathBuf> {
+    let mut name = chart_folder(output)?.into_os_string();
+    name.push("_build.csv");
+    Ok(name.into())
+}
+
+impl Study {
+    /// Checks that all its files can be written, and are none of `other_files`.
+    pub fn new(
+        plan: Plan,
+        branch: Branch,
+        (output, other_files): (&Path, &[(&str, Option<&Path>)]),
+        info: &RunInfo,
+    ) -> Result<Self> {
+        let (sweep, builds) = (TableWriter::create(output, info)?, build_table(output)?);
+        let own = [output, &RunInfo::path_beside(output), &builds, &RunInfo::path_beside(&builds)];
+        check_apart(other_files, &own.map(|path| ("--output", Some(path))))?;
+        Ok(Self {
+            plan: Plan { options: plan.options.branch(branch), ..plan },
+            branch,
+            sweep,
+            builds: TableWriter::create(&builds, info)?,
+            rows: Vec::new(),
+            build_rows: Vec::new(),
+            rates: ReadRates::default(),
+        })
+    }
+
+    /// Times the modes on one corpus, and saves its rows.
+    pub fn measure(&mut self, index: &Index, queries: &[Query]) -> Result<Measured> {
+        let (store, options) = (&index.store, &self.plan.options);
+        let sample = &queries[..queries.len().min(RECALL_QUERIES)];
+        let recall = match self.branch {
+            Branch::Sparse => None,
+            _ => Truth::new(store, sample)?.recall(store, options)?,
+        };
+        let shared = SweepRow {
+            corpus_size: index.size(),
+            num_queries: queries.len(),
+            recall,
+            build_ms: Some(index.build_ms),
+            index_mb: Some(index.megabytes()),
+            ..SweepRow::default()
+        };
+        let trial = Trial::new(store, queries, options)?;
+        let timings = modes::measure(&trial, &self.plan, &shared)?;
+        timings.rows.iter().try_for_each(|row| self.sweep.append(row))?;
+        self.rows.extend(timings.rows.iter().cloned());
+        self.rates = ReadRates::measure(store, sample, options)?;
+
+        let (size, noise) = (counted(index.size(), "record"), 100.0 * timings.noise);
+        self.sweep.note("repeats", self.plan.repeats.to_string())?;
+        self.sweep.note(format!("spread of repeats at {size}"), format!("{noise:.1}%"))?;
+        if timings.noise > NOISY {
+            warn(&format!(
+                "repeats at {size} differ by {noise:.0}%, so something else is using these cores or \
+                 their clock varies; close other programs, or raise --repeats"
+            ));
+        }
+        Ok(Measured {
+            rows: timings.rows,
+            answers_checked: timings.answers_checked,
+            hits: trial.expected,
+        })
+    }
+
+    /// Times the indexing of the first of `records` on each number of threads that have a core.
+    pub fn measure_builds(
+        &mut self,
+        records: &[Record],
+        builder: &StoreBuilder,
+        care: Care,
+    ) -> Result<()> {
+        let records = &records[..records.len().min(care.build_records)];
+        let mut threads = self.plan.threads.clone();
+        threads.retain(|&threads| threads <= usable_cores());
+        self.build_rows = build_speedups(records, builder, &threads, care.build_repeats)?;
+        self.build_rows.iter().try_for_each(|row| self.builds.append(row))
+    }
+
+    /// Draws the charts, and prints the findings and where everything went.
+    pub fn finish(mut self, also_written: Option<&Path>) -> Result<()> {
+        let mut sentences = findings::of_modes(&self.rows);
+        sentences.extend(findings::of_builds(&self.build_rows));
+        sentences.extend(limits::sentences(self.rates, MemorySpeed::measure()?));
+        heading("Findings");
+        for (number, sentence) in (1..).zip(&sentences) {
+            bullet(sentence);
+            self.sweep.note(format!("finding {number:02}"), sentence)?;
+        }
+        print_files(&[self.sweep.path(), self.builds.path()], also_written)
+    }
+}
