@@ -26,9 +26,11 @@ pub fn measure(value: f64) -> String {
 
 /// An exact count with its noun, like `1 core`, `100K records` and `117,659 records`.
 pub fn counted(count: usize, noun: &str) -> String {
-    let is_round = count.is_multiple_of(1000) && count.to_string().trim_end_matches('0').len() <= 3;
+    let is_round = count >= 10_000
+        && count.is_multiple_of(1000)
+        && count.to_string().trim_end_matches('0').len() <= 3;
     let number = if is_round { short(count as f64) } else { grouped(count) };
-    match (count, noun.strip_suffix('y')) {
+    match (count, noun.strip_suffix('y').filter(|stem| !stem.ends_with('a'))) {
         (1, _) => format!("1 {noun}"),
         (_, Some(stem)) => format!("{number} {stem}ies"),
         (_, None) => format!("{number} {noun}s"),
@@ -79,5 +81,9 @@ mod tests {
         assert_eq!([0.05, 0.2, 1.5, 250.0].map(measure), ["0.0500", "0.200", "1.50", "250"]);
         let counts = [1, 64, 100_000, 1_234_000].map(|count| counted(count, "record"));
         assert_eq!(counts, ["1 record", "64 records", "100K records", "1,234,000 records"]);
+        assert_eq!(
+            ["day", "query"].map(|noun| counted(2_000, noun)),
+            ["2,000 days", "2,000 queries"]
+        );
     }
 }

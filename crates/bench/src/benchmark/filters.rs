@@ -13,9 +13,9 @@ use super::CorpusFlags;
 use crate::cli::values::{MAX_REPEATS, count};
 use crate::labels::{counted, duration, grouped, short};
 use crate::measure::index::Index;
-use crate::measure::interleaved;
 use crate::measure::pass::{Submission, Summary, Trial};
 use crate::measure::recall::Truth;
+use crate::measure::turns::take_turns;
 use crate::study::{Care, print_files};
 use crate::tables::FilterRow;
 use crate::terminal::{bullet, heading, print_table};
@@ -177,12 +177,12 @@ fn measure(store: &MemoryStore, cases: &[Case], care: Care) -> Result<Vec<Filter
     let options = SearchOptions::new().top_k(TOP_K).mode(ParallelMode::Sequential);
     let trials = cases.iter().map(|case| Trial::new(store, &case.queries, &options));
     let trials = trials.collect::<Result<Vec<_>>>()?;
-    let samples = interleaved("timing the filters", &trials, care.repeats, |trial| {
-        trial.sample(&options, Submission::Batch, care.sample_time)
-    })?;
+    let runners = trials.iter().map(|trial| trial.runner(&options, Submission::Batch));
+    let samples = take_turns("timing the filters", &Vec::from_iter(runners), 1, care.effort)?;
     let corpus_size = store.stats().records;
     let rows = cases.iter().zip(&trials).zip(&samples).map(|((case, trial), samples)| {
-        let Summary { medians, percentiles: [p50_ms, p95_ms, p99_ms] } = Summary::of(samples);
+        let medians = Summary::of(samples);
+        let [p50_ms, p95_ms, p99_ms] = medians.percentiles;
         let (kind, filter) = case.division.names();
         let matches = case.matches.iter().sum::<usize>() as f64 / case.queries.len() as f64;
         let answers = trial.expected.iter().zip(&case.matches);

@@ -105,7 +105,12 @@ fn run_pair(
     let capacity = match *capacity {
         Some(capacity) => capacity,
         None => {
-            let measured = *capacity.insert(load::read_capacity(&store, queries, &options)?);
+            let measured = *capacity.insert(load::read_capacity(
+                &store,
+                queries,
+                &options,
+                flags.duration() / 50,
+            )?);
             paragraph(&format!(
                 "A reader can answer {} queries a second, and {} sends {:.0}% of that.",
                 grouped(measured as usize),

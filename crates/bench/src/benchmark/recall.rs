@@ -13,10 +13,10 @@ use crate::cli::rising;
 use crate::cli::values::{MAX_REPEATS, count};
 use crate::labels::{counted, duration, grouped};
 use crate::measure::index::Index;
-use crate::measure::interleaved;
 use crate::measure::pass::{Submission, Trial, pass_times};
 use crate::measure::recall::Truth;
 use crate::measure::stats::ratio_of_medians;
+use crate::measure::turns::take_turns;
 use crate::study::{Care, print_files};
 use crate::tables::RecallRow;
 use crate::terminal::{bullet, heading, print_table};
@@ -105,14 +105,14 @@ pub fn run(flags: &Flags) -> Result<()> {
 
 fn measure(setups: &[Setup], queries: &[Query], care: Care) -> Result<Vec<RecallRow>> {
     let truth = Truth::new(&setups[0].index.store, queries)?;
-    let trials = setups
-        .iter()
-        .map(|setup| Ok((setup, Trial::new(&setup.index.store, queries, &setup.options)?)));
+    let trials = setups.iter().map(|setup| Trial::new(&setup.index.store, queries, &setup.options));
     let trials = trials.collect::<Result<Vec<_>>>()?;
-    let samples = interleaved("timing the back ends", &trials, care.repeats, |(setup, trial)| {
-        trial.sample(&setup.options, Submission::Batch, care.sample_time)
-    })?;
-    let query_ms = vec![1e3 * queries.len() as f64; care.repeats];
+    let runners = trials
+        .iter()
+        .zip(setups)
+        .map(|(trial, setup)| trial.runner(&setup.options, Submission::Batch));
+    let samples = take_turns("timing the back ends", &Vec::from_iter(runners), 1, care.effort)?;
+    let query_ms = vec![1e3 * queries.len() as f64; care.effort.repeats];
     let rows = setups.iter().zip(&samples).map(|(setup, samples)| {
         let throughput = ratio_of_medians(&query_ms, &pass_times(samples));
         Ok(RecallRow {

@@ -77,8 +77,7 @@ impl Flags {
         Plan {
             modes: ParallelMode::ALL.to_vec(),
             threads: rising(&self.threads, &machine::default_threads()),
-            repeats: self.care().repeats,
-            sample_time: self.care().sample_time,
+            effort: self.care().effort,
             options: self.options(),
         }
     }

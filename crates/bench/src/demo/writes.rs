@@ -35,7 +35,7 @@ pub fn show(
     let duration = Duration::from_secs(seconds as u64);
     let schedule = Schedule { per_second: rate as f64, duration, threads: 1 };
     let options = flags.options().mode(ParallelMode::Sequential);
-    let per_second = READ_LOAD * load::read_capacity(complete, queries, &options)?;
+    let per_second = READ_LOAD * load::read_capacity(complete, queries, &options, duration / 50)?;
     let schedule_of_reads = Schedule { per_second, ..schedule };
     let reads =
         Reads { queries, options, schedule: schedule_of_reads, injected_stall: Duration::ZERO };

@@ -4,7 +4,7 @@ use anyhow::Result;
 use memlane_core::{MemoryStore, Record, StoreBuilder, usable_cores};
 
 use super::stats::{median, ratio_of_medians};
-use super::{interleaved, timed};
+use super::timed;
 use crate::tables::BuildRow;
 use crate::terminal::progress;
 
@@ -44,7 +44,7 @@ impl Index {
     }
 }
 
-/// Builds the same indexes on one thread and on each number of `threads`.
+/// Builds the same indexes on one thread and on each number of `threads`, in turn.
 pub fn build_speedups(
     records: &[Record],
     builder: &StoreBuilder,
@@ -53,10 +53,15 @@ pub fn build_speedups(
 ) -> Result<Vec<BuildRow>> {
     let threads: Vec<usize> =
         [1].iter().chain(threads.iter().filter(|&&n| n > 1)).copied().collect();
-    let times = interleaved("timing index builds", &threads, repeats, |&threads| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
-        Ok(pool.install(|| Index::build_telling(records, builder, &|_| ()))?.build_ms)
-    })?;
+    let bar = progress::bar("timing index builds", repeats * threads.len());
+    let mut times = vec![Vec::new(); threads.len()];
+    for _ in 0..repeats {
+        for (&threads, times) in threads.iter().zip(&mut times) {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+            times.push(pool.install(|| Index::build_telling(records, builder, &|_| ()))?.build_ms);
+            bar.inc(1);
+        }
+    }
     let row = |(&num_threads, own): (&usize, &Vec<f64>)| {
         let speedup = ratio_of_medians(&times[0], own);
         BuildRow {

@@ -10,6 +10,7 @@ use memlane_core::{Filter, MemoryStore, ParallelMode, Query, Record, SearchOptio
 use super::pass::{Submission, Summary, Trial};
 use super::schedule::{Schedule, Served};
 use super::stats::Sorted;
+use super::turns::{Effort, take_turns};
 use crate::tables::MixedRow;
 use crate::terminal::progress;
 
@@ -42,11 +43,13 @@ pub fn read_capacity(
     store: &MemoryStore,
     queries: &[Query],
     options: &SearchOptions,
+    sample_time: Duration,
 ) -> Result<f64> {
     let trial = Trial::new(store, queries, options)?;
-    let sample = |_| trial.sample(options, Submission::OneAtATime, Duration::from_millis(20));
-    let samples = (0..3).map(sample).collect::<Result<Vec<_>>>()?;
-    Ok(1e3 * queries.len() as f64 / Summary::of(&samples).medians.pass_ms)
+    let effort = Effort { repeats: 3, sample_time };
+    let samples =
+        take_turns("timing a reader", &[trial.runner(options, Submission::OneAtATime)], 1, effort)?;
+    Ok(1e3 * queries.len() as f64 / Summary::of(&samples[0]).pass_ms)
 }
 
 /// Without `writes` this is the read-only control.

@@ -1,14 +1,14 @@
 //! Times every parallel mode on every number of threads, beside the sequential baseline.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use memlane_core::{ParallelMode, SearchOptions, ThreadPool, usable_cores};
 
 use super::pass::{Sample, Submission, Summary, Trial, pass_times};
 use super::stats::{Sorted, median, ratio_of_medians};
-use super::{interleaved, timed};
+use super::timed;
+use super::turns::{Effort, take_turns};
 use crate::model::{Workload, karp_flatt};
 use crate::tables::SweepRow;
 
@@ -17,8 +17,7 @@ pub struct Plan {
     pub modes: Vec<ParallelMode>,
     /// In rising order.
     pub threads: Vec<usize>,
-    pub repeats: usize,
-    pub sample_time: Duration,
+    pub effort: Effort,
     pub options: SearchOptions,
 }
 
@@ -33,7 +32,7 @@ impl Plan {
 pub struct Timings {
     /// The sequential row comes first.
     pub rows: Vec<SweepRow>,
-    /// The typical interquartile range of a setup's samples, as a share of their median.
+    /// The typical interquartile range of a setup's speedups over the repeats, as a share of their median.
     pub noise: f64,
     /// Timed searches whose hits were compared with the sequential ones.
     pub answers_checked: usize,
@@ -75,11 +74,9 @@ fn setups(plan: &Plan) -> Result<Vec<Setup>> {
 pub fn measure(trial: &Trial, plan: &Plan, shared: &SweepRow) -> Result<Timings> {
     let fork_join_ms = fork_join_ms()?;
     let setups = setups(plan)?;
-    setups.iter().try_for_each(|setup| trial.warm_up(&setup.options))?;
-    let samples = interleaved("timing the modes", &setups, plan.repeats, |setup| {
-        let sample = trial.sample(&setup.options, setup.submission, plan.sample_time);
-        sample.with_context(|| format!("{} on {} threads", setup.mode, setup.threads))
-    })?;
+    let runners = setups.iter().map(|setup| trial.runner(&setup.options, setup.submission));
+    let samples =
+        take_turns("timing the modes", &Vec::from_iter(runners), plan.full_width(), plan.effort)?;
 
     let mut rows: Vec<SweepRow> = Vec::new();
     for (setup, own) in setups.iter().zip(&samples) {
@@ -95,16 +92,22 @@ pub fn measure(trial: &Trial, plan: &Plan, shared: &SweepRow) -> Result<Timings>
         let cores = row.num_threads.min(usable_cores());
         row.predicted_speedup = workload.speedup_limit(&row.mode, cores);
     }
-    let fitting = setups.iter().zip(&samples).filter(|(setup, _)| setup.threads <= usable_cores());
+    let fitting =
+        setups.iter().zip(&samples).skip(1).filter(|(setup, _)| setup.threads <= usable_cores());
+    let spread = |own: &[Sample]| {
+        let pairs = pass_times(&samples[0]).into_iter().zip(pass_times(own));
+        Sorted::new(pairs.map(|(baseline, own)| baseline / own)).spread()
+    };
     Ok(Timings {
         rows,
-        noise: median(fitting.map(|(_, own)| Sorted::new(pass_times(own)).spread())),
-        answers_checked: samples.iter().flatten().map(|sample| sample.latencies.len()).sum(),
+        noise: median(fitting.map(|(_, own)| spread(own))),
+        answers_checked: samples.iter().flatten().map(Sample::searches).sum(),
     })
 }
 
 fn row(setup: &Setup, own: &[Sample], baseline: &[Sample], shared: &SweepRow) -> SweepRow {
-    let Summary { medians, percentiles: [p50, p95, p99] } = Summary::of(own);
+    let medians = Summary::of(own);
+    let [p50, p95, p99] = medians.percentiles;
     let speedup = ratio_of_medians(&pass_times(baseline), &pass_times(own));
     let oversubscribed = setup.threads > usable_cores();
     SweepRow {

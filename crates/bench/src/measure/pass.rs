@@ -1,6 +1,7 @@
-//! Times passes over a list of queries, and checks every answer.
+//! Times searches, and checks every answer.
 
-use std::time::Duration;
+use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use memlane_core::{Hit, MemoryStore, ParallelMode, Query, SearchOptions, SearchResult};
@@ -9,9 +10,8 @@ use super::stats::{Sorted, median};
 use super::{ms, timed};
 
 /// Longer than the helpers of the previous setup keep spinning.
-const SETTLE: Duration = Duration::from_millis(2);
-/// A sample of a few tiny queries needs no more than this to be stable.
-const MAX_PASSES: usize = 1_000;
+const WARM_UP: Duration = Duration::from_micros(1_200);
+const WARM_UP_QUERIES: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Submission {
@@ -24,18 +24,8 @@ pub struct Trial<'a> {
     store: &'a MemoryStore,
     queries: &'a [Query],
     pub expected: Vec<Vec<Hit>>,
-}
-
-/// Means over one or more passes.
-#[derive(Default)]
-pub struct Sample {
+    /// What finding those took: a first guess at the time of a pass.
     pub pass_ms: f64,
-    pub latency_ms: f64,
-    pub sparse_ms: f64,
-    pub dense_ms: f64,
-    pub fusion_ms: f64,
-    /// Of every query that was run.
-    pub latencies: Vec<f64>,
 }
 
 impl<'a> Trial<'a> {
@@ -45,89 +35,121 @@ impl<'a> Trial<'a> {
         queries: &'a [Query],
         options: &SearchOptions,
     ) -> Result<Self> {
-        let results =
-            store.search_batch(queries, &options.clone().mode(ParallelMode::Sequential))?;
-        Ok(Self { store, queries, expected: results.into_iter().map(|r| r.hits).collect() })
+        let options = options.clone().mode(ParallelMode::Sequential);
+        let (results, pass_ms) = timed(|| store.search_batch(queries, &options));
+        let expected = results?.into_iter().map(|result| result.hits).collect();
+        Ok(Self { store, queries, expected, pass_ms })
     }
 
-    /// Starts the threads of `options` and lets them allocate their scratch space.
-    pub fn warm_up(&self, options: &SearchOptions) -> Result<()> {
-        self.store.search_batch(&self.queries[..self.queries.len().min(64)], options)?;
+    pub fn runner(&'a self, options: &'a SearchOptions, submission: Submission) -> Runner<'a> {
+        Runner { trial: self, options, submission }
+    }
+}
+
+/// One way to answer a trial's queries.
+pub struct Runner<'a> {
+    pub trial: &'a Trial<'a>,
+    options: &'a SearchOptions,
+    submission: Submission,
+}
+
+impl Runner<'_> {
+    fn search(&self, queries: &[Query]) -> memlane_core::Result<Vec<SearchResult>> {
+        let (store, options) = (self.trial.store, self.options);
+        match self.submission {
+            Submission::Batch => store.search_batch(queries, options),
+            Submission::OneAtATime => {
+                queries.iter().map(|query| store.search(query, options)).collect()
+            }
+        }
+    }
+
+    /// Wakes its threads with the queries just before `next`, which are the last to be timed again.
+    pub fn warm_up_before(&self, next: usize) -> Result<()> {
+        let queries = self.trial.queries;
+        let earlier = if next == 0 { queries } else { &queries[..next] };
+        let started = Instant::now();
+        while started.elapsed() < WARM_UP {
+            self.search(&earlier[earlier.len().saturating_sub(WARM_UP_QUERIES)..])?;
+        }
         Ok(())
     }
 
-    /// Makes passes until they have taken `at_least`. Checking their answers is not timed.
-    pub fn sample(
-        &self,
-        options: &SearchOptions,
-        how: Submission,
-        at_least: Duration,
-    ) -> Result<Sample> {
-        std::thread::sleep(SETTLE);
-        let (mut sum, mut passes) = (Sample::default(), 0);
-        while passes == 0 || (sum.pass_ms < ms(at_least) && passes < MAX_PASSES) {
-            let (results, pass_ms) = timed(|| match how {
-                Submission::Batch => self.store.search_batch(self.queries, options),
-                Submission::OneAtATime => {
-                    self.queries.iter().map(|query| self.store.search(query, options)).collect()
-                }
-            });
-            let results = results?;
-            self.check(&results)?;
-            for SearchResult { timings, .. } in &results {
-                sum.sparse_ms += ms(timings.sparse);
-                sum.dense_ms += ms(timings.dense);
-                sum.fusion_ms += ms(timings.fusion);
-                sum.latencies.push(ms(timings.total));
-            }
-            sum.pass_ms += pass_ms;
-            passes += 1;
+    /// Adds the times of these queries to `sample`. Checking their answers is not timed.
+    pub fn run(&self, queries: Range<usize>, sample: &mut Sample) -> Result<()> {
+        let (results, wall_ms) = timed(|| self.search(&self.trial.queries[queries.clone()]));
+        let results = results?;
+        let hits = |index: usize| results.get(index - queries.start).map(|result| &result.hits);
+        if let Some(index) =
+            queries.clone().find(|&index| hits(index) != Some(&self.trial.expected[index]))
+        {
+            bail!(
+                "query {} got other hits than in sequential mode, which is a bug; it ran with {:?}",
+                index + 1,
+                self.options
+            );
         }
-        let searches = sum.latencies.len() as f64;
-        Ok(Sample {
-            pass_ms: sum.pass_ms / passes as f64,
-            latency_ms: sum.latencies.iter().sum::<f64>() / searches,
-            sparse_ms: sum.sparse_ms / searches,
-            dense_ms: sum.dense_ms / searches,
-            fusion_ms: sum.fusion_ms / searches,
-            latencies: sum.latencies,
-        })
-    }
-
-    fn check(&self, results: &[SearchResult]) -> Result<()> {
-        let differs =
-            |&index: &usize| results.get(index).map(|r| &r.hits) != Some(&self.expected[index]);
-        if let Some(index) = (0..self.expected.len()).find(differs) {
-            bail!("query {} got other hits than in sequential mode, which is a bug", index + 1);
+        sample.wall_ms += wall_ms;
+        for SearchResult { timings, .. } in &results {
+            sample.sparse_ms += ms(timings.sparse);
+            sample.dense_ms += ms(timings.dense);
+            sample.fusion_ms += ms(timings.fusion);
+            sample.latencies.push(ms(timings.total));
         }
         Ok(())
     }
 }
 
-/// The median of each mean over `samples`, and the percentiles of all their latencies.
+/// Sums over one or more passes.
+#[derive(Default)]
+pub struct Sample {
+    passes: usize,
+    wall_ms: f64,
+    sparse_ms: f64,
+    dense_ms: f64,
+    fusion_ms: f64,
+    latencies: Vec<f64>,
+}
+
+impl Sample {
+    pub fn new(passes: usize) -> Self {
+        Self { passes, ..Self::default() }
+    }
+
+    pub fn searches(&self) -> usize {
+        self.latencies.len()
+    }
+}
+
+pub fn pass_times(samples: &[Sample]) -> Vec<f64> {
+    samples.iter().map(|sample| sample.wall_ms / sample.passes as f64).collect()
+}
+
+/// The median of the samples' means, and the percentiles of all their latencies.
 pub struct Summary {
-    pub medians: Sample,
+    pub pass_ms: f64,
+    pub latency_ms: f64,
+    pub sparse_ms: f64,
+    pub dense_ms: f64,
+    pub fusion_ms: f64,
     pub percentiles: [f64; 3],
 }
 
 impl Summary {
     pub fn of(samples: &[Sample]) -> Self {
-        let typical = |measure: fn(&Sample) -> f64| median(samples.iter().map(measure));
-        let medians = Sample {
-            pass_ms: typical(|sample| sample.pass_ms),
-            latency_ms: typical(|sample| sample.latency_ms),
-            sparse_ms: typical(|sample| sample.sparse_ms),
-            dense_ms: typical(|sample| sample.dense_ms),
-            fusion_ms: typical(|sample| sample.fusion_ms),
-            latencies: Vec::new(),
+        let per_search = |sum: fn(&Sample) -> f64| {
+            median(samples.iter().map(|sample| sum(sample) / sample.searches() as f64))
         };
         let latencies = Sorted::new(samples.iter().flat_map(|s| s.latencies.iter().copied()));
-        Self { medians, percentiles: latencies.usual_percentiles() }
+        Self {
+            pass_ms: median(pass_times(samples)),
+            latency_ms: per_search(|sample| sample.latencies.iter().sum()),
+            sparse_ms: per_search(|sample| sample.sparse_ms),
+            dense_ms: per_search(|sample| sample.dense_ms),
+            fusion_ms: per_search(|sample| sample.fusion_ms),
+            percentiles: latencies.usual_percentiles(),
+        }
     }
-}
-
-pub fn pass_times(samples: &[Sample]) -> Vec<f64> {
-    samples.iter().map(|sample| sample.pass_ms).collect()
 }
 
 #[cfg(test)]
@@ -140,11 +162,13 @@ mod tests {
     fn a_setup_that_answers_differently_is_an_error() {
         let store = MemoryStore::builder().build().unwrap();
         store.add_batch(&["kiwi", "kiwi tart", "plum"].map(Record::new)).unwrap();
-        let queries = [Query::new("plum"), Query::new("kiwi")];
+        let queries = ["plum", "plum", "kiwi"].map(Query::new);
         let trial = Trial::new(&store, &queries, &SearchOptions::new()).unwrap();
-        let sample = |options| trial.sample(&options, Submission::Batch, Duration::ZERO);
-        assert_eq!(sample(SearchOptions::new()).unwrap().latencies.len(), 2);
-        let error = sample(SearchOptions::new().top_k(1)).err().unwrap();
-        assert!(error.to_string().contains("query 2"), "{error}");
+        let mut sample = Sample::new(1);
+        let mut run = |options| trial.runner(&options, Submission::Batch).run(1..3, &mut sample);
+        run(SearchOptions::new()).unwrap();
+        let error = run(SearchOptions::new().top_k(1)).unwrap_err();
+        assert!(error.to_string().contains("query 3"), "{error}");
+        assert_eq!(sample.searches(), 2);
     }
 }

@@ -19,6 +19,7 @@ use crate::measure::memory::MemorySpeed;
 use crate::measure::modes::{self, Plan};
 use crate::measure::pass::Trial;
 use crate::measure::recall::Truth;
+use crate::measure::turns::Effort;
 use crate::tables::{BuildRow, RunInfo, SweepRow, TableWriter, chart_folder};
 use crate::terminal::{bullet, heading, warn};
 
@@ -31,39 +32,24 @@ const RECALL_QUERIES: usize = 1_000;
 #[derive(Debug, Clone, Copy)]
 pub struct Care {
     pub queries: usize,
-    pub repeats: usize,
-    pub sample_time: Duration,
+    pub effort: Effort,
     /// The most records whose indexing is timed on each number of threads.
     pub build_records: usize,
-    pub build_repeats: usize,
 }
 
 impl Care {
     pub fn new(quick: bool) -> Self {
-        let ms = Duration::from_millis;
+        let effort = |repeats, ms| Effort { repeats, sample_time: Duration::from_millis(ms) };
         match quick {
-            true => Self {
-                queries: 250,
-                repeats: 5,
-                sample_time: ms(10),
-                build_records: 2_500,
-                build_repeats: 3,
-            },
-            false => Self {
-                queries: 1_000,
-                repeats: 9,
-                sample_time: ms(50),
-                build_records: 20_000,
-                build_repeats: 3,
-            },
+            true => Self { queries: 250, effort: effort(5, 10), build_records: 2_500 },
+            false => Self { queries: 1_000, effort: effort(9, 100), build_records: 20_000 },
         }
     }
 
     /// With whichever of these the user has set.
     pub fn with(self, queries: Option<usize>, repeats: Option<usize>) -> Self {
-        let repeats = repeats.unwrap_or(self.repeats);
-        let build_repeats = self.build_repeats.min(repeats);
-        Self { queries: queries.unwrap_or(self.queries), repeats, build_repeats, ..self }
+        let effort = Effort { repeats: repeats.unwrap_or(self.effort.repeats), ..self.effort };
+        Self { queries: queries.unwrap_or(self.queries), effort, ..self }
     }
 }
 
@@ -138,12 +124,12 @@ impl Study {
         self.rates = ReadRates::measure(store, sample, options)?;
 
         let (size, noise) = (counted(index.size(), "record"), 100.0 * timings.noise);
-        self.sweep.note("repeats", self.plan.repeats.to_string())?;
-        self.sweep.note(format!("spread of repeats at {size}"), format!("{noise:.1}%"))?;
+        self.sweep.note("repeats", self.plan.effort.repeats.to_string())?;
+        self.sweep.note(format!("spread of speedups at {size}"), format!("{noise:.1}%"))?;
         if timings.noise > NOISY {
             warn(&format!(
-                "repeats at {size} differ by {noise:.0}%, so something else is using these cores or \
-                 their clock varies; close other programs, or raise --repeats"
+                "speedups at {size} differ by {noise:.0}% between repeats, so something else is using \
+                 these cores or their clock varies; close other programs, or raise --repeats"
             ));
         }
         Ok(Measured {
@@ -163,7 +149,7 @@ impl Study {
         let records = &records[..records.len().min(care.build_records)];
         let mut threads = self.plan.threads.clone();
         threads.retain(|&threads| threads <= usable_cores());
-        self.build_rows = build_speedups(records, builder, &threads, care.build_repeats)?;
+        self.build_rows = build_speedups(records, builder, &threads, care.effort.repeats)?;
         self.build_rows.iter().try_for_each(|row| self.builds.append(row))
     }
 

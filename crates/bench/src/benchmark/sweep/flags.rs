@@ -85,8 +85,7 @@ impl Flags {
         Plan {
             modes: if self.modes.is_empty() { ParallelMode::ALL } else { &self.modes }.to_vec(),
             threads: rising(&self.threads, &machine::default_threads()),
-            repeats: self.care().repeats,
-            sample_time: self.care().sample_time,
+            effort: self.care().effort,
             options: SearchOptions::new().top_k(self.top_k).candidates(self.candidates),
         }
     }

@@ -57,7 +57,7 @@ pub fn run(flags: &Flags) -> Result<()> {
             duration(index.build_ms),
             measure(index.megabytes()),
             recall.unwrap_or_default(),
-            counted(study.plan.repeats, "repeat"),
+            counted(study.plan.effort.repeats, "repeat"),
             counted(queries.len(), "query"),
         ));
         print_modes(measured.rows.iter());
