@@ -41,11 +41,7 @@ pub(crate) struct TopK {
 
 impl TopK {
     pub fn new(k: usize) -> Self {
-        Self::above(k, Candidate::NONE)
-    }
-
-    pub fn above(k: usize, floor: Candidate) -> Self {
-        Self { k, floor, kept: Vec::with_capacity(2 * k) }
+        Self { k, floor: Candidate::NONE, kept: Vec::with_capacity(2 * k) }
     }
 
     pub fn k(&self) -> usize {
@@ -75,18 +71,24 @@ impl TopK {
     /// Raises the floor to the k-th best so far.
     pub fn tighten(&mut self) {
         if self.kept.len() >= self.k {
-            self.floor = *self.kept.select_nth_unstable_by(self.k - 1, |a, b| b.cmp(a)).1;
+            let last = *self.kept.select_nth_unstable_by(self.k - 1, |a, b| b.cmp(a)).1;
+            self.raise_floor(last);
             self.kept.truncate(self.k);
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.kept.is_empty()
+    /// For when k candidates at or above `floor` are held elsewhere.
+    pub fn raise_floor(&mut self, floor: Candidate) {
+        self.floor = self.floor.max(floor);
     }
 
-    pub fn absorb(&mut self, other: &Self) {
-        other.kept.iter().for_each(|&candidate| self.push(candidate));
-        self.tighten();
+    pub fn len(&self) -> usize {
+        self.kept.len()
+    }
+
+    /// Empties `other` into this.
+    pub fn take_from(&mut self, other: &mut Self) {
+        other.kept.drain(..).for_each(|candidate| self.push(candidate));
     }
 
     /// Best first.

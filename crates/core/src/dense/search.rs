@@ -1,12 +1,11 @@
 //! Searching one segment: whether to walk or to scan, and doing either.
 
-use std::ops::Range;
-
 use super::codes::{BATCH, Margin};
 use super::hnsw::{Effort, Graph};
 use super::rescore::{Estimate, reach, rescore};
 use super::{DenseIndex, Navigator, Scaled};
 use crate::Work;
+use crate::parallel::NextWindow;
 use crate::segment::Selection;
 use crate::top_k::TopK;
 
@@ -114,13 +113,13 @@ impl DenseIndex {
         estimates
     }
 
-    /// Offers `best` every selected row in `windows` that could enter it. The codes only rule
+    /// Offers `best` every selected row in the given windows that could enter it. The codes only rule
     /// out rows that certainly cannot, so the result is that of scoring them all in floats.
     pub fn scan(
         &self,
         query: Scaled,
         selection: &Selection,
-        windows: Range<usize>,
+        next_window: NextWindow,
         best: &mut TopK,
     ) {
         let vectors = &*self.vectors;
@@ -128,7 +127,7 @@ impl DenseIndex {
         let lower_bound = codes.lower_bound(coded.probe(), Margin::Certain);
         let locate = |position| (vectors, position - selection.base);
         let (mut nodes, mut rows, mut estimates) = (Vec::new(), Vec::new(), Vec::<Estimate>::new());
-        for window in windows {
+        while let Some(window) = next_window(best) {
             nodes.clear();
             rows.clear();
             selection.for_each_in(window, |row| {

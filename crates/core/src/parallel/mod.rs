@@ -6,7 +6,7 @@ mod top_k;
 
 pub use mode::ParallelMode;
 pub use pool::{ThreadPool, usable_cores};
-pub(crate) use top_k::best_of;
+pub(crate) use top_k::{NextWindow, best_of};
 
 /// Where a segment is built.
 #[derive(Clone, Copy, PartialEq, Eq)]

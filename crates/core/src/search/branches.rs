@@ -26,10 +26,18 @@ pub(super) fn sparse(
     if scorer.terms.is_empty() {
         return Vec::new();
     }
+    let mut best = TopK::new(candidates(options));
+    let largest = scope.parts.iter().max_by_key(|part| part.selection.count);
+    let reached =
+        |part: &Part| part.segment.sparse.score_reached_by(best.k(), &scorer, &part.selection);
+    if let Some(score) = largest.and_then(reached) {
+        // The last position loses every tie, so the rows that reach just this score still enter.
+        best.raise_floor(Candidate::new(score, u32::MAX));
+    }
     let pieces = scope.pieces(&Vec::from_iter(&scope.parts), pool);
-    let best = best_of(pool, &pieces, TopK::new(candidates(options)), |piece, best| match piece {
-        Piece::Windows(Part { segment, selection }, windows) => {
-            segment.sparse.search(&scorer, config.kernel, selection, windows.clone(), best);
+    let best = best_of(pool, &pieces, best, |piece, next_window, best| match piece {
+        Piece::Part(Part { segment, selection }) => {
+            segment.sparse.search(&scorer, config.kernel, selection, next_window, best);
         }
         Piece::Staging => {
             for &(position, staged) in &scope.staged {
@@ -78,22 +86,28 @@ pub(super) fn dense(
     let mut best = TopK::new(k);
     rescore(&mut estimates, query, (config.kernel, config.metric), locate, &mut best);
 
-    let best = best_of(pool, &scope.pieces(&scanned, pool), best, |piece, best| match piece {
-        Piece::Windows(Part { segment, selection }, windows) => {
-            if let Some(index) = &segment.dense {
-                index.scan(query, selection, windows.clone(), best);
-            }
-        }
-        Piece::Staging => config.kernel.vectorized(
-            #[inline(always)]
-            || {
-                for &(position, staged) in &scope.staged {
-                    if let Some(score) = staged.vector_score(query, config.metric) {
-                        best.push(Candidate::new(score, position));
+    let best =
+        best_of(
+            pool,
+            &scope.pieces(&scanned, pool),
+            best,
+            |piece, next_window, best| match piece {
+                Piece::Part(Part { segment, selection }) => {
+                    if let Some(index) = &segment.dense {
+                        index.scan(query, selection, next_window, best);
                     }
                 }
+                Piece::Staging => config.kernel.vectorized(
+                    #[inline(always)]
+                    || {
+                        for &(position, staged) in &scope.staged {
+                            if let Some(score) = staged.vector_score(query, config.metric) {
+                                best.push(Candidate::new(score, position));
+                            }
+                        }
+                    },
+                ),
             },
-        ),
-    });
+        );
     best.into_sorted()
 }

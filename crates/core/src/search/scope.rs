@@ -7,18 +7,15 @@ use crate::segment::{FilterPlan, Segment, Selection, Signals};
 use crate::store::{Staged, State};
 use crate::{Filter, Record, ThreadPool};
 
-/// Pieces for each thread, so that one slow piece does not leave the other threads waiting.
-const PIECES_PER_THREAD: usize = 4;
-
 /// A segment that has at least one such record.
 pub(super) struct Part<'a> {
     pub segment: &'a Segment,
     pub selection: Selection<'a>,
 }
 
-/// What one thread scores at a time.
+/// What a run of windows belongs to.
 pub(super) enum Piece<'a> {
-    Windows(&'a Part<'a>, Range<usize>),
+    Part(&'a Part<'a>),
     Staging,
 }
 
@@ -56,23 +53,22 @@ impl<'a> Scope<'a> {
         self.parts.iter().map(|part| part.selection.count).sum::<usize>() + self.staged.len()
     }
 
-    /// Cuts `parts`, and the staging buffer, into pieces for the threads of `pool`.
-    pub fn pieces(&self, parts: &[&'a Part<'a>], pool: &ThreadPool) -> Vec<Piece<'a>> {
+    /// Cuts `parts`, and the staging buffer, into about one run of windows for each thread.
+    pub fn pieces(
+        &self,
+        parts: &[&'a Part<'a>],
+        pool: &ThreadPool,
+    ) -> Vec<(Piece<'a>, Range<usize>)> {
         let rows: usize = parts.iter().map(|part| part.selection.count).sum();
-        let rows_per_piece = match pool.threads() {
-            1 => usize::MAX,
-            threads => (rows / (threads * PIECES_PER_THREAD)).max(WINDOW),
-        };
+        let rows_per_piece = rows.div_ceil(pool.threads()).max(WINDOW);
         let mut pieces = Vec::new();
         for part in parts {
             let windows = part.selection.windows();
             let step = windows.len().div_ceil(part.selection.count.div_ceil(rows_per_piece));
-            let starts = windows.clone().step_by(step);
-            pieces.extend(
-                starts.map(|start| Piece::Windows(part, start..windows.end.min(start + step))),
-            );
+            let run = |start: usize| (Piece::Part(part), start..windows.end.min(start + step));
+            pieces.extend(windows.clone().step_by(step).map(run));
         }
-        pieces.extend((!self.staged.is_empty()).then_some(Piece::Staging));
+        pieces.extend((!self.staged.is_empty()).then_some((Piece::Staging, 0..1)));
         pieces
     }
 

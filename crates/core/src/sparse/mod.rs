@@ -2,6 +2,7 @@
 
 mod bm25;
 mod build;
+mod floor;
 mod search;
 
 use bytemuck::{Pod, Zeroable};

@@ -5,13 +5,13 @@
 //! that are still in the running. The scores are those of adding up everything.
 
 use std::cell::RefCell;
-use std::ops::Range;
 
 use super::bm25::Saturation;
 use super::{Occurrences, Scorer, SparseIndex};
 use crate::Work;
 use crate::arrays::{WINDOW, WindowBits, set_bits};
 use crate::dense::kernel::Kernel;
+use crate::parallel::NextWindow;
 use crate::segment::Selection;
 use crate::top_k::{Candidate, TopK};
 
@@ -57,21 +57,22 @@ struct Search<'a> {
 }
 
 impl SparseIndex {
-    /// Offers `best` every selected row in `windows` that could enter it.
+    /// Offers `best` every selected row in the given windows that could enter it.
     pub fn search(
         &self,
         scorer: &Scorer,
         kernel: Kernel,
         selection: &Selection,
-        windows: Range<usize>,
+        next_window: NextWindow,
         best: &mut TopK,
     ) {
-        let mut search = self.open(scorer, windows.start);
+        let mut coming = next_window(best);
+        let mut search = self.open(scorer, coming.unwrap_or(0));
         SCRATCH.with_borrow_mut(|scratch| {
             kernel.vectorized(
                 #[inline(always)]
                 || {
-                    for window in windows {
+                    while let Some(window) = coming {
                         let mask = selection.rows().map(|rows| rows.window(window));
                         let floor = best.floor_score().unwrap_or(f32::MIN_POSITIVE);
                         if search.bound < floor {
@@ -82,6 +83,7 @@ impl SparseIndex {
                         {
                             best.push(Candidate::new(score, selection.base + row));
                         }
+                        coming = next_window(best);
                     }
                 },
             );
@@ -289,6 +291,11 @@ fn skip_to(target: u32, rows: &mut &[u32], frequencies: &mut &[u16]) {
 fn sweep(first: usize, mask: Option<&WindowBits>, needed: f32, scratch: &mut Scratch) -> usize {
     let mut count = 0;
     for (index, sums) in scratch.sums.as_chunks_mut::<32>().0.iter_mut().enumerate() {
+        // Sums are never negative, so their bits order them, and an integer maximum vectorises.
+        if sums.iter().fold(0, |most, sum| sum.to_bits().max(most)) < needed.to_bits() {
+            *sums = [0.0; 32];
+            continue;
+        }
         let mut bits = 0u32;
         for (bit, &sum) in sums.iter().enumerate() {
             bits |= u32::from(sum >= needed) << bit;
