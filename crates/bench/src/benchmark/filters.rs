@@ -178,7 +178,7 @@ fn measure(store: &MemoryStore, cases: &[Case], care: Care) -> Result<Vec<Filter
     let trials = cases.iter().map(|case| Trial::new(store, &case.queries, &options));
     let trials = trials.collect::<Result<Vec<_>>>()?;
     let runners = trials.iter().map(|trial| trial.runner(&options, Submission::Batch));
-    let samples = take_turns("timing the filters", &Vec::from_iter(runners), 1, care.effort)?;
+    let samples = take_turns("timing the filters", &Vec::from_iter(runners), care.effort)?;
     let corpus_size = store.stats().records;
     let rows = cases.iter().zip(&trials).zip(&samples).map(|((case, trial), samples)| {
         let medians = Summary::of(samples);

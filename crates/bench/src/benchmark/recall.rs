@@ -111,7 +111,7 @@ fn measure(setups: &[Setup], queries: &[Query], care: Care) -> Result<Vec<Recall
         .iter()
         .zip(setups)
         .map(|(trial, setup)| trial.runner(&setup.options, Submission::Batch));
-    let samples = take_turns("timing the back ends", &Vec::from_iter(runners), 1, care.effort)?;
+    let samples = take_turns("timing the back ends", &Vec::from_iter(runners), care.effort)?;
     let query_ms = vec![1e3 * queries.len() as f64; care.effort.repeats];
     let rows = setups.iter().zip(&samples).map(|(setup, samples)| {
         let throughput = ratio_of_medians(&query_ms, &pass_times(samples));

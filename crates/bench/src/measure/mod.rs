@@ -1,6 +1,7 @@
 //! Takes measurements. Nothing here prints a result or writes a file.
 
 pub mod bounds;
+mod cores;
 pub mod index;
 pub mod load;
 pub mod memory;

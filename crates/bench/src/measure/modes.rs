@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::Result;
 use memlane_core::{ParallelMode, SearchOptions, ThreadPool, usable_cores};
 
-use super::pass::{Sample, Submission, Summary, Trial, pass_times};
+use super::pass::{Runner, Sample, Submission, Summary, Trial, pass_times};
 use super::stats::{Sorted, median, ratio_of_medians};
 use super::timed;
 use super::turns::{Effort, take_turns};
@@ -74,9 +74,13 @@ fn setups(plan: &Plan) -> Result<Vec<Setup>> {
 pub fn measure(trial: &Trial, plan: &Plan, shared: &SweepRow) -> Result<Timings> {
     let fork_join_ms = fork_join_ms()?;
     let setups = setups(plan)?;
-    let runners = setups.iter().map(|setup| trial.runner(&setup.options, setup.submission));
-    let samples =
-        take_turns("timing the modes", &Vec::from_iter(runners), plan.full_width(), plan.effort)?;
+    let runners = setups.iter().map(|&Setup { threads, submission, ref options, .. }| Runner {
+        trial,
+        options,
+        submission,
+        threads,
+    });
+    let samples = take_turns("timing the modes", &Vec::from_iter(runners), plan.effort)?;
 
     let mut rows: Vec<SweepRow> = Vec::new();
     for (setup, own) in setups.iter().zip(&samples) {

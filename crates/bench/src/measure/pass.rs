@@ -41,16 +41,18 @@ impl<'a> Trial<'a> {
         Ok(Self { store, queries, expected, pass_ms })
     }
 
+    /// On one thread.
     pub fn runner(&'a self, options: &'a SearchOptions, submission: Submission) -> Runner<'a> {
-        Runner { trial: self, options, submission }
+        Runner { trial: self, options, submission, threads: 1 }
     }
 }
 
 /// One way to answer a trial's queries.
 pub struct Runner<'a> {
     pub trial: &'a Trial<'a>,
-    options: &'a SearchOptions,
-    submission: Submission,
+    pub options: &'a SearchOptions,
+    pub submission: Submission,
+    pub threads: usize,
 }
 
 impl Runner<'_> {

@@ -8,11 +8,12 @@ use std::ops::Range;
 use std::time::Duration;
 
 use anyhow::Result;
+use memlane_core::usable_cores;
 use rand::prelude::*;
 
-use super::ms;
 use super::pass::{Runner, Sample};
 use super::stats::median;
+use super::{cores, ms};
 use crate::terminal::progress;
 
 /// Long enough that starting and ending a turn cost next to nothing.
@@ -28,14 +29,11 @@ pub struct Effort {
     pub sample_time: Duration,
 }
 
-/// Each runner's sample of each repeat. All have equally many queries, and run on up to `threads`.
-pub fn take_turns(
-    task: &str,
-    runners: &[Runner],
-    threads: usize,
-    effort: Effort,
-) -> Result<Vec<Vec<Sample>>> {
+/// Each runner's sample of each repeat. All have equally many queries.
+pub fn take_turns(task: &str, runners: &[Runner], effort: Effort) -> Result<Vec<Vec<Sample>>> {
     let queries = runners.first().map_or(0, |runner| runner.trial.expected.len());
+    let threads =
+        runners.iter().map(|runner| runner.threads).max().unwrap_or(1).min(usable_cores());
     let pass_ms = median(runners.iter().map(|runner| runner.trial.pass_ms)).max(TURN_MS / 1e3);
     let slices =
         slices(queries, ((pass_ms / TURN_MS) as usize).min(queries / QUERIES_PER_THREAD / threads));
@@ -47,12 +45,19 @@ pub fn take_turns(
     let mut rng = rand_pcg::Pcg64::seed_from_u64(0);
     let mut order: Vec<usize> = (0..runners.len()).collect();
     let mut samples: Vec<Vec<Sample>> = runners.iter().map(|_| Vec::new()).collect();
+    let peers = cores::peers();
+    let mut next_cores = vec![peers.iter().cycle(); runners.len()];
     for repeat in 0..effort.repeats {
         samples.iter_mut().for_each(|own| own.push(Sample::new(laps * runs)));
         for _ in 0..laps {
             order.shuffle(&mut rng);
             for (place, slice) in lap(runners.len(), slices.len()) {
                 let (runner, sample) = (&runners[order[place]], &mut samples[order[place]][repeat]);
+                if runner.threads == 1
+                    && let Some(&core) = next_cores[order[place]].next()
+                {
+                    cores::move_to(core)?;
+                }
                 runner.warm_up_before(slices[slice].start)?;
                 (0..runs).try_for_each(|_| runner.run(slices[slice].clone(), sample))?;
                 bar.inc(1);

@@ -94,14 +94,20 @@ impl ThreadPool {
     /// Calls `work` once for each of `0..items`, on the caller and on any helpers that are idle.
     #[doc(hidden)]
     pub fn for_each(&self, items: usize, work: impl Fn(usize) + Sync) {
+        self.for_each_long(items, |item, _| work(item));
+    }
+
+    /// [`Self::for_each`] for long items. `work` gets a function to call now and then, which hands
+    /// waiting items to helpers that have become idle since.
+    pub(crate) fn for_each_long(&self, items: usize, work: impl Fn(usize, &dyn Fn()) + Sync) {
         let Some(rayon) = self.0.rayon.as_ref().filter(|_| items > 1) else {
-            return (0..items).for_each(work);
+            return (0..items).for_each(|item| work(item, &|| ()));
         };
         let (next, helping) = (AtomicUsize::new(1), AtomicUsize::new(0));
         let claim = || Some(next.fetch_add(1, Relaxed)).filter(|&item| item < items);
         let help = || {
             let was_working = IS_WORKING.replace(true);
-            std::iter::from_fn(claim).for_each(&work);
+            std::iter::from_fn(claim).for_each(|item| work(item, &|| ()));
             IS_WORKING.set(was_working);
             self.0.idle.fetch_add(1, Release);
             helping.fetch_sub(1, Release);
@@ -111,13 +117,16 @@ impl ThreadPool {
             }
         };
         rayon.in_place_scope(|scope| {
-            for item in std::iter::once(0).chain(std::iter::from_fn(claim)) {
-                // Asking before every item also picks up helpers that an outer level has let go.
+            let recruit = || {
                 while next.load(Relaxed) + helping.load(Relaxed) < items && self.reserve_helper() {
                     helping.fetch_add(1, Relaxed);
                     scope.spawn(|_| help());
                 }
-                work(item);
+            };
+            for item in std::iter::once(0).chain(std::iter::from_fn(claim)) {
+                // Asking before every item also picks up helpers that an outer level has let go.
+                recruit();
+                work(item, &recruit);
             }
             if helping.load(Acquire) > 0 {
                 let finished = Instant::now();

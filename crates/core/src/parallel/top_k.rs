@@ -34,11 +34,12 @@ pub(crate) fn best_of<P: Sync>(
     let (k, merged) = (best.k(), Merged::new(best));
     let runs: Vec<Run> = pieces.iter().map(|(_, windows)| Run::new(windows.clone())).collect();
     let started = AtomicUsize::new(0);
-    pool.for_each(pieces.len(), |index| {
+    pool.for_each_long(pieces.len(), |index, recruit| {
         started.fetch_add(1, Relaxed);
         let mut local = TopK::new(k);
         let mut search_run = |index: usize, next: &mut dyn FnMut() -> Option<usize>| {
             let mut next_window = |local: &mut TopK| {
+                recruit();
                 merged.trade(local);
                 next()
             };
