@@ -13,7 +13,7 @@ use crate::top_k::{Candidate, TopK};
 /// A thread hands in its finds once it has this fraction of k, which keeps the lock quiet.
 const HAND_IN_SHARE: usize = 4;
 /// A shorter run would be finished before a second thread had sought its middle.
-const WINDOWS_WORTH_SHARING: usize = 6;
+const WINDOWS_WORTH_SHARING: usize = 4;
 
 /// Gives the next window to search, in rising order. It may also raise the floor of the top-k.
 pub(crate) type NextWindow<'a> = &'a mut dyn FnMut(&mut TopK) -> Option<usize>;

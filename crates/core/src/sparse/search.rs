@@ -23,6 +23,8 @@ const FEW_ROWS: u32 = 48;
 const FEW_POSTINGS: usize = 96;
 /// A term is added up anyway if it has at most this many times the postings of those before it.
 const CHEAPER_THAN_LOOKUPS: usize = 2;
+/// Postings that are compared at once.
+const SKIP_BLOCK: usize = 32;
 
 struct Scratch {
     /// All zero between windows.
@@ -96,19 +98,16 @@ impl SparseIndex {
         let (mut cursors, mut bound) = (Vec::with_capacity(scorer.terms.len()), 0.0);
         for term in scorer.terms.iter().rev() {
             let Some(number) = self.find(term.term) else { continue };
-            let (info, mut occurrences) = (self.terms[number], self.occurrences(number));
-            if let Occurrences::Postings { rows, frequencies } = &mut occurrences
-                && first_window > 0
-            {
-                let before = rows.partition_point(|&row| (row as usize) < first_window * WINDOW);
-                (*rows, *frequencies) = (&rows[before..], &frequencies[before..]);
-            }
+            let (info, occurrences) = (self.terms[number], self.occurrences(number));
             let (weight, rows) = (term.weight, info.rows as usize);
             cursors.push(Cursor { occurrences, added: &[], weight, rows, rest: bound });
             let shortest = info.max_frequency * info.min_length_per_occurrence;
             bound += slack * scorer.saturation.score(weight, info.max_frequency, shortest);
         }
         cursors.reverse();
+        if first_window > 0 {
+            seek_all(&mut cursors, (first_window * WINDOW) as u32);
+        }
         // The rounding of a sum is relative to all of it, not just to the terms that remain.
         let margin = bound * (slack - 1.0);
         cursors.iter_mut().rev().skip(1).for_each(|cursor| cursor.rest += margin);
@@ -265,21 +264,38 @@ impl Cursor<'_> {
     }
 }
 
+/// Brings every cursor near `target`. The binary searches take their steps in turn, so that their
+/// cache misses overlap.
+fn seek_all(cursors: &mut [Cursor], target: u32) {
+    let mut stride =
+        cursors.iter().map(|cursor| cursor.rows).max().unwrap_or(0).next_power_of_two();
+    while stride > SKIP_BLOCK {
+        stride /= 2;
+        for cursor in cursors.iter_mut() {
+            if let Occurrences::Postings { rows, frequencies } = &mut cursor.occurrences
+                && let Some(&row) = rows.get(stride)
+            {
+                let step = std::hint::select_unpredictable(row < target, stride, 0);
+                (*rows, *frequencies) = (&rows[step..], &frequencies[step..]);
+            }
+        }
+    }
+}
+
 /// Drops the postings before `target`: gallops, then counts one block without branches.
 #[inline(always)]
 fn skip_to(target: u32, rows: &mut &[u32], frequencies: &mut &[u16]) {
-    const BLOCK: usize = 32;
-    let (mut at, mut stride) = (0, BLOCK);
+    let (mut at, mut stride) = (0, SKIP_BLOCK);
     let is_before = |at: usize| rows.get(at).is_some_and(|&row| row < target);
     while is_before(at + stride) {
         at += stride;
         stride *= 2;
     }
-    while stride > BLOCK {
+    while stride > SKIP_BLOCK {
         stride /= 2;
         at += if is_before(at + stride) { stride } else { 0 };
     }
-    at += match rows[at..].first_chunk::<BLOCK>() {
+    at += match rows[at..].first_chunk::<SKIP_BLOCK>() {
         Some(block) => block.iter().map(|&row| u32::from(row < target)).sum::<u32>() as usize,
         None => rows[at..].partition_point(|&row| row < target),
     };
