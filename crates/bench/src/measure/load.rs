@@ -10,6 +10,7 @@ use memlane_core::{Filter, MemoryStore, ParallelMode, Query, Record, SearchOptio
 use super::pass::{Submission, Summary, Trial};
 use super::schedule::{Schedule, Served};
 use super::stats::Sorted;
+use super::steal::Steal;
 use super::turns::{Effort, take_turns};
 use crate::tables::MixedRow;
 use crate::terminal::progress;
@@ -56,7 +57,7 @@ pub fn read_capacity(
 pub fn run(store: &MemoryStore, reads: &Reads, writes: Option<&Writes>) -> Result<Outcome> {
     store.search_batch(reads.queries, &reads.options)?;
     let (before, late_writes) = (store.stats(), AtomicUsize::new(0));
-    let clock = Instant::now();
+    let (steal, clock) = (Steal::now(), Instant::now());
     let (read, written) = std::thread::scope(|scope| {
         let (clock, late_writes) = (&clock, &late_writes);
         let readers: Vec<_> = (0..reads.schedule.threads)
@@ -76,6 +77,7 @@ pub fn run(store: &MemoryStore, reads: &Reads, writes: Option<&Writes>) -> Resul
         }
         (join(readers), join(writers))
     });
+    let stolen_share = Steal::now().since(steal);
     let (read, mut written, after) = (read?, written?, store.stats());
     written.answered.sort_unstable();
 
@@ -114,6 +116,7 @@ pub fn run(store: &MemoryStore, reads: &Reads, writes: Option<&Writes>) -> Resul
         merges: (after.merges - before.merges) as usize,
         segments: after.segments,
         recall: None,
+        stolen_share,
     };
     Ok(Outcome { row, written: written.answered })
 }

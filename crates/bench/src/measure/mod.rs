@@ -10,6 +10,7 @@ pub mod pass;
 pub mod recall;
 pub mod schedule;
 pub mod stats;
+pub mod steal;
 pub mod turns;
 
 use std::time::{Duration, Instant};

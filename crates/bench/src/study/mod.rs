@@ -19,6 +19,7 @@ use crate::measure::memory::MemorySpeed;
 use crate::measure::modes::{self, Plan};
 use crate::measure::pass::Trial;
 use crate::measure::recall::Truth;
+use crate::measure::steal::{self, Steal};
 use crate::measure::turns::Effort;
 use crate::tables::{BuildRow, RunInfo, SweepRow, TableWriter, chart_folder};
 use crate::terminal::{bullet, heading, warn};
@@ -118,7 +119,9 @@ impl Study {
             ..SweepRow::default()
         };
         let trial = Trial::new(store, queries, options)?;
+        let steal = Steal::now();
         let timings = modes::measure(&trial, &self.plan, &shared)?;
+        let stolen = Steal::now().since(steal);
         timings.rows.iter().try_for_each(|row| self.sweep.append(row))?;
         self.rows.extend(timings.rows.iter().cloned());
         self.rates = ReadRates::measure(store, sample, options)?;
@@ -126,7 +129,12 @@ impl Study {
         let (size, noise) = (counted(index.size(), "record"), 100.0 * timings.noise);
         self.sweep.note("repeats", self.plan.effort.repeats.to_string())?;
         self.sweep.note(format!("spread of speedups at {size}"), format!("{noise:.1}%"))?;
-        if timings.noise > NOISY {
+        if let Some(share) = stolen {
+            self.sweep.note(format!("stolen time at {size}"), format!("{:.2}%", 100.0 * share))?;
+        }
+        if let Some(text) = steal::warning(stolen, &format!("the sweep of {size}")) {
+            warn(&text);
+        } else if timings.noise > NOISY {
             warn(&format!(
                 "speedups at {size} differ by {noise:.0}% between repeats, so something else is using \
                  these cores or their clock varies; close other programs, or raise --repeats"

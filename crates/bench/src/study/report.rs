@@ -7,8 +7,9 @@ use anyhow::{Result, ensure};
 use super::findings;
 use crate::charts;
 use crate::labels::{duration, grouped};
+use crate::measure::steal;
 use crate::tables::{MixedRow, RunInfo, SweepRow, chart_folder};
-use crate::terminal::{bullet, heading, paragraph, print_table};
+use crate::terminal::{bullet, heading, paragraph, print_table, warn};
 
 pub fn print_modes<'a>(rows: impl Iterator<Item = &'a SweepRow> + Clone) {
     let is_over = |row: &SweepRow| row.oversubscribed == Some(true);
@@ -76,6 +77,8 @@ pub fn report_load(pairs: &[[MixedRow; 2]]) -> Result<()> {
     print_table(header, &Vec::from_iter(pairs.as_flattened().iter().map(cells)));
     for [mixed, control] in pairs {
         bullet(&findings::of_load(mixed, control));
+        let stolen = [mixed, control].iter().filter_map(|row| row.stolen_share).reduce(f64::max);
+        steal::warning(stolen, "this run or its control").iter().for_each(|text| warn(text));
         ensure!(
             mixed.late_writes + mixed.lost_writes == 0,
             "writes were late or lost, which is a bug"

@@ -186,6 +186,8 @@ rows! {
         segments: usize,
         /// The dense branch's recall@10 afterwards.
         recall: Option<f64>,
+        /// The share of the cores' time that a virtual machine's host took away.
+        stolen_share: Option<f64>,
     }
 
     /// Queries under one filter.
