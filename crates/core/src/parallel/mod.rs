@@ -2,10 +2,12 @@
 
 mod mode;
 mod pool;
+mod priority;
 mod top_k;
 
 pub use mode::ParallelMode;
 pub use pool::{ThreadPool, usable_cores};
+pub(crate) use priority::give_way;
 pub(crate) use top_k::{NextWindow, best_of};
 
 /// Where a segment is built.

@@ -9,7 +9,7 @@ use arc_swap::ArcSwap;
 
 use super::State;
 use super::merge_policy::{MAX_WASTE, Shape, next_merge};
-use crate::parallel::BuildThreads;
+use crate::parallel::{BuildThreads, give_way};
 use crate::segment::{BuildContext, Segment, SegmentView};
 use crate::{Error, Result, usable_cores};
 
@@ -112,7 +112,8 @@ impl Writer {
     ) -> Result<()> {
         // A pool of its own, whose threads end with the merge: an idle store has none.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
-        let pool = pool.thread_name(|_| "memlane-merge".into()).build();
+        let pool =
+            pool.thread_name(|_| "memlane-merge".into()).start_handler(|_| give_way()).build();
         let pool = pool.map_err(|error| Error::Threads(error.to_string()))?;
         lock.running.push(parts.iter().map(|part| part.segment.clone()).collect());
         let (writer, parts) = (self.clone(), parts.to_vec());
