@@ -1,0 +1,70 @@
+use crate::run::{BRIEF, CHARTS, Folder, assert_says, number, succeeded};
+
+const VECTORS: &str = r#"{"id":"east","content":"kiwi","embedding":[3,0],"session_id":"a"}
+{"id":"north","content":"plum","embedding":[0,1],"session_id":"b"}"#;
+
+/// The record and the score of each hit of a query.
+fn hits(run: &str, query: &str) -> Vec<(String, f64)> {
+    let lines = run.lines().map(|line| line.split(' ').collect::<Vec<_>>());
+    let own = lines.filter(|fields| fields[0] == query);
+    own.map(|fields| (fields[2].to_owned(), fields[4].parse().unwrap())).collect()
+}
+
+#[test]
+fn the_example_files_run_offline_by_keywords() {
+    let folder = Folder::new();
+    let files = "--input records.jsonl --query-file queries.jsonl --run-file a.run --output a.csv";
+    folder.run(&format!("benchmark {BRIEF} --embedder none {files}"));
+    folder.assert_charts("a", &CHARTS);
+    let row = &folder.table("a.csv")[0];
+    assert_eq!([number(row, "corpus_size"), number(row, "num_queries")], [39.0, 8.0]);
+    let run = folder.read("a.run");
+    assert!(!hits(&run, "by-keyword").is_empty() && hits(&run, "by-meaning").is_empty());
+    assert!(!folder.path("cache").exists());
+}
+
+#[test]
+fn a_files_own_vectors_are_used_as_they_are_under_its_filters() {
+    let folder = Folder::new();
+    folder.write("a.jsonl", VECTORS);
+    let queries = r#"{"id":"all","embedding":[3,1]}
+{"id":"in-b","embedding":[3,1],"session_id":"b"}"#;
+    folder.write("q.jsonl", queries);
+    let files = "--input a.jsonl --query-file q.jsonl --run-file a.run";
+    folder.run(&format!("benchmark {BRIEF} --branch dense --metric l2 {files}"));
+    let run = folder.read("a.run");
+    assert_eq!(hits(&run, "all"), [("east".into(), -1.0), ("north".into(), -3.0)]);
+    assert_eq!(hits(&run, "in-b"), [("north".into(), -3.0)]);
+}
+
+#[test]
+fn words_are_not_embedded_into_an_unknown_space() {
+    let folder = Folder::new();
+    folder.write("a.jsonl", VECTORS);
+    assert_says(&folder.run("demo --input a.jsonl --ask plum"), &["keyword-only", "1. north"]);
+    assert_says(&folder.run(&format!("demo {BRIEF} --input a.jsonl")), &["recall@10"]);
+}
+
+#[test]
+#[cfg(feature = "local")]
+#[ignore = "downloads the model"]
+fn a_file_without_vectors_is_embedded_and_found_by_meaning() {
+    let folder = Folder::new();
+    let online = |line: &str| {
+        let mut command = folder.command(line);
+        for name in ["MEMLANE_CACHE_DIR", "HF_ENDPOINT"] {
+            match std::env::var_os(name) {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command
+    };
+    let output = online("demo --input records.jsonl --ask").arg("storage full").output();
+    let screen = succeeded(output.unwrap());
+    assert_says(screen.split(" 4. ").next().unwrap(), &["all-MiniLM-L6-v2", "space", "keywords -"]);
+
+    let sweep = format!("benchmark {BRIEF} --input records.jsonl --query-file queries.jsonl");
+    succeeded(online(&sweep).output().unwrap());
+    assert_eq!(number(&folder.table("results/benchmark_results.csv")[0], "recall"), 1.0);
+}

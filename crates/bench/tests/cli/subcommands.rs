@@ -1,0 +1,65 @@
+use std::fs;
+
+use crate::run::{BRIEF, CHARTS, Folder, assert_says, number};
+
+#[test]
+fn mixed_loses_no_write_and_reports_an_injected_stall_against_every_read_it_held_up() {
+    let folder = Folder::new();
+    let load = "--write-rates 800 --writers 2 --read-load 0.05 --inject-stall 300ms";
+    folder.run(&format!("benchmark mixed --quick --corpus 2k --queries 30 {load} --output a.csv"));
+    folder.assert_charts("a", &["mixed_load"]);
+    let [mixed, control] = &folder.table("a.csv")[..] else { panic!("expected two rows") };
+    assert_eq!([&mixed["phase"], &control["phase"]], ["mixed", "control"]);
+    assert_eq!(number(mixed, "final_size"), 2_000.0 + number(mixed, "writes"));
+    assert_eq!(mixed["final_size"], control["final_size"]);
+    assert_eq!([&mixed["late_writes"], &mixed["lost_writes"]], ["0", "0"]);
+    assert!(number(mixed, "flushes") >= 1.0 && number(mixed, "recall") > 0.95);
+    // Lower bounds only, which a slow machine cannot break. One read stalled, and 30% waited.
+    assert!(number(mixed, "longest_stall_ms") >= 300.0 && number(mixed, "read_p95_ms") >= 200.0);
+}
+
+#[test]
+fn filters_go_from_one_session_to_everything_without_a_short_result() {
+    let folder = Folder::new();
+    folder.run("benchmark filters --quick --corpus 5k --queries 20 --repeats 1 --output a.csv");
+    folder.assert_charts("a", &["filters"]);
+    let rows = folder.table("a.csv");
+    let of_kind = |kind| rows.iter().find(|row| row["kind"] == kind).expect(kind);
+    assert_eq!(
+        [number(of_kind("session"), "matches"), number(of_kind("none"), "matches")],
+        [20.0, 5e3]
+    );
+    assert!(rows.iter().all(|row| row["short_results"] == "0" && number(row, "recall") >= 0.95));
+}
+
+#[test]
+fn recall_compares_the_back_ends() {
+    let folder = Folder::new();
+    let flags = "--corpus 2100 --dim 16 --queries 20 --repeats 1 --ef 10,100 --reference-ef 20";
+    let screen = folder.run(&format!("benchmark recall --quick {flags} --output a.csv"));
+    assert_says(&screen, &["times as fast"]);
+    folder.assert_charts("a", &["recall_throughput"]);
+    let rows = folder.table("a.csv");
+    let engines = Vec::from_iter(rows.iter().map(|row| &row["engine"]));
+    assert_eq!(engines, ["tuned", "tuned", "instant-distance"]);
+}
+
+#[test]
+fn plot_redraws_our_tables_the_original_columns_and_a_spreadsheets_copy() {
+    let folder = Folder::new();
+    folder.run(&format!("benchmark {BRIEF} --corpus 300 --output a.csv"));
+    let (table, chart) = (folder.read("a.csv"), fs::read(folder.path("a/speedup.png")).unwrap());
+    fs::remove_dir_all(folder.path("a")).unwrap();
+
+    let twelve = table.lines().map(|line| line.split(',').take(12).collect::<Vec<_>>().join(","));
+    folder.write("twelve.csv", &twelve.collect::<Vec<_>>().join("\n"));
+    let european = table.replace(',', ";").replace('.', ",").replace('\n', "\r\n");
+    folder.write("sheet.csv", &format!("\u{feff}{}", european.replace("false", "FALSE")));
+    fs::copy(folder.path("a.meta.json"), folder.path("sheet.meta.json")).unwrap();
+
+    folder.run("benchmark plot a.csv a_build.csv twelve.csv sheet.csv");
+    folder.assert_charts("twelve", &CHARTS);
+    for redrawn in ["a/speedup.png", "sheet/speedup.png"] {
+        assert!(fs::read(folder.path(redrawn)).unwrap() == chart, "{redrawn}");
+    }
+}
