@@ -43,8 +43,9 @@ impl Workload {
             "sequential" => query_ms,
             "task_parallel" if cores == 1 => query_ms,
             "task_parallel" => self.sparse_ms.max(self.dense_ms) + self.serial_ms + overhead_ms,
+            "data_parallel" if self.corpus_size <= WINDOW => query_ms,
             "data_parallel" => {
-                let pieces = cores.min(self.corpus_size.div_ceil(WINDOW)).max(1);
+                let pieces = cores.min(self.corpus_size.div_ceil(WINDOW));
                 self.sparse_ms / pieces as f64 + self.dense_ms + self.serial_ms + overhead_ms
             }
             "full_parallel" | "combined" | "auto" => {

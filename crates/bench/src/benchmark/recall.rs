@@ -28,7 +28,7 @@ const RECALL_SLACK: f64 = 0.01;
 pub struct Flags {
     #[command(flatten)]
     data: CorpusFlags,
-    /// Search widths of the tuned back end [default: 10,16,25,40,64,100,160,250,400]
+    /// Search widths of the tuned back end [default: 10,16,24,32,48,72,100,160,250,400]
     #[arg(long, value_name = "WIDTHS", value_delimiter = ',', value_parser = count(limits::MAX_EF))]
     ef: Vec<usize>,
     /// Those of instant-distance, which needs a build for each [default: 10,32,100]
@@ -65,7 +65,7 @@ impl Flags {
         let setup =
             |backend, ef, index| Setup { backend, ef, index, options: options.clone().ef(ef) };
         let tuned = Rc::new(Index::build(records, &MemoryStore::builder())?);
-        let widths = rising(&self.ef, &[10, 16, 25, 40, 64, 100, 160, 250, 400]);
+        let widths = rising(&self.ef, &[10, 16, 24, 32, 48, 72, 100, 160, 250, 400]);
         let mut setups =
             Vec::from_iter(widths.iter().map(|&ef| setup(DenseBackend::Tuned, ef, tuned.clone())));
         for ef in self.reference_widths() {

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use console::style;
-use memlane_core::{Filter, Hit, MemoryStore, Query, Record, SearchOptions};
+use memlane_core::{Hit, MemoryStore, Query, Record, SearchOptions};
 
 use super::history::History;
-use super::hits::{self, DAY_MS};
+use super::hits;
 use crate::terminal::{WIDTH, clip, paragraph};
 
 const HITS_SHOWN: usize = 2;
@@ -55,7 +55,7 @@ const IMPORTANCE: Lesson = Lesson {
     },
 };
 
-fn text(query: &Query) -> &str {
+pub fn text(query: &Query) -> &str {
     query.text.as_deref().unwrap_or_default()
 }
 
@@ -85,7 +85,7 @@ pub fn show(
         let others = queries.iter().map(|query| (query, None));
         lesson.show(store, candidates.into_iter().chain(others), &options, history.now_ms)?;
     }
-    queries.first().map_or(Ok(()), |query| show_filters(store, history, query, &options))
+    Ok(())
 }
 
 impl Lesson {
@@ -131,56 +131,4 @@ fn identifiers(records: &[Record]) -> Vec<&str> {
     let mut rarest: Vec<_> = counts.into_iter().collect();
     rarest.sort_unstable_by_key(|&(_, count_and_order)| count_and_order);
     rarest.into_iter().take(IDENTIFIERS_TRIED).map(|(word, _)| word).collect()
-}
-
-/// Each kind of filter that the records allow, set to a value that changes the best hit.
-fn filters(found: &[Hit], now_ms: i64) -> Vec<(String, Filter)> {
-    let other = |filter_of: fn(&Record) -> Option<(String, Filter)>| {
-        let all = || found.iter().filter_map(|hit| filter_of(&hit.record));
-        all().find(|(_, filter)| !filter.matches(&found[0].record)).or_else(|| all().next())
-    };
-    let week = Filter::new().since_ms(now_ms.saturating_sub(7 * DAY_MS as i64));
-    let is_dated = found.iter().any(|hit| hit.record.timestamp_ms.is_some());
-    let filters = [
-        Some(("none".into(), Filter::new())),
-        other(|r| {
-            r.session_id.as_ref().map(|id| (format!("session {id}"), Filter::new().session(id)))
-        }),
-        other(|r| r.agent_id.as_ref().map(|id| (format!("agent {id}"), Filter::new().agent(id)))),
-        other(|r| r.role.map(|role| (format!("role {}", role.as_str()), Filter::new().role(role)))),
-        other(|r| r.tool.as_ref().map(|tool| (format!("tool {tool}"), Filter::new().tool(tool)))),
-        is_dated.then(|| ("the last 7 days".into(), week)),
-        other(|r| {
-            let (key, value) = r.metadata.last_key_value()?;
-            Some((format!("{key} = {value}"), Filter::new().metadata(key, value.clone())))
-        }),
-    ];
-    filters.into_iter().flatten().collect()
-}
-
-fn show_filters(
-    store: &MemoryStore,
-    history: &History,
-    query: &Query,
-    options: &SearchOptions,
-) -> Result<()> {
-    const LABEL_WIDTH: usize = 24;
-    let found = store.search(query, &options.clone().top_k(100))?.hits;
-    let question = clip(text(query), WIDTH - 42);
-    say!("  {} narrow both branches; best hit of \"{question}\"", style("Filters").bold());
-    for (label, filter) in filters(&found, history.now_ms) {
-        let best =
-            store.search(&query.clone().with_filter(filter), options)?.hits.into_iter().next();
-        let room = WIDTH - LABEL_WIDTH - 5;
-        let best = best.map(|hit| hits::snippet(&hit.record.content, text(query), room));
-        let label = console::pad_str(
-            &clip(&label, LABEL_WIDTH),
-            LABEL_WIDTH,
-            console::Alignment::Left,
-            None,
-        )
-        .into_owned();
-        say!("    {label} {}", best.as_deref().unwrap_or("(no hit)"));
-    }
-    Ok(())
 }

@@ -1,6 +1,7 @@
 //! The `demo` program.
 
 mod examples;
+mod filters;
 mod flags;
 mod history;
 mod hits;
@@ -96,6 +97,7 @@ fn tour(flags: &Flags) -> Result<()> {
     explain_keyword_only(&history);
     let queries: Vec<Query> = history.queries(care.queries, flags.seed)?;
     examples::show(&index.store, &history, &queries, &flags.options())?;
+    filters::show(&index.store, &queries, &flags.options(), history.now_ms)?;
 
     heading(&format!("Parallel modes, over {}", counted(queries.len(), "query")));
     let measured = study.measure(&index, &queries)?;

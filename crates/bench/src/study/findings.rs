@@ -64,8 +64,12 @@ fn fastest(size: &Size) -> Option<String> {
         true => String::new(),
         false => format!(", with {} within the noise of it", listed(&level)),
     };
+    let excess = match best.efficiency > 100.5 {
+        true => " Anything above 100% comes from caches or noise.",
+        false => "",
+    };
     Some(format!(
-        "The fastest parallel mode for a batch on {} threads is {}, at {:.2}× and {:.0}% efficiency{rivals}.",
+        "The fastest parallel mode for a batch on {} threads is {}, at {:.2}× and {:.0}% efficiency{rivals}.{excess}",
         best.num_threads, best.mode, best.speedup, best.efficiency
     ))
 }
@@ -75,14 +79,14 @@ fn level(row: &SweepRow, baseline: &SweepRow) -> Option<String> {
     let work = Workload::of(baseline);
     let reason = match row.mode.as_str() {
         "task_parallel" if work.dense_ms >= work.sparse_ms => {
-            "every query waits for its dense branch"
+            "as every query waits for its dense branch"
         }
-        "task_parallel" => "every query waits for its keyword branch",
-        "data_parallel" => "the model splits only the keyword branch",
+        "task_parallel" => "as every query waits for its keyword branch",
+        "data_parallel" => "with the keyword branch split and the rest serial",
         _ => return None,
     };
     Some(format!(
-        "{} gives {:.2}× where the stage times allow {:.2}×; 64 cores would allow {:.2}×, as {reason}.",
+        "{} gives {:.2}× where the stage times allow {:.2}×; 64 cores would allow {:.2}×, {reason}.",
         row.mode,
         row.speedup,
         row.predicted_speedup?,

@@ -124,7 +124,7 @@ impl Study {
         let stolen = Steal::now().since(steal);
         timings.rows.iter().try_for_each(|row| self.sweep.append(row))?;
         self.rows.extend(timings.rows.iter().cloned());
-        self.rates = ReadRates::measure(store, sample, options)?;
+        self.rates = ReadRates::measure(index, sample, options)?;
 
         let (size, noise) = (counted(index.size(), "record"), 100.0 * timings.noise);
         self.sweep.note("repeats", self.plan.effort.repeats.to_string())?;
