@@ -1,6 +1,6 @@
 use std::process::Command;
 
-use crate::run::{BRIEF, Folder, assert_says};
+use crate::run::{Folder, assert_says};
 
 /// With earlier results at both default outputs.
 fn used_folder() -> Folder {
@@ -119,7 +119,7 @@ fn a_failed_download_says_how_to_go_on() {
     });
     let (folder, cache) = (used_folder(), tempfile::tempdir().unwrap());
     for program in ["demo", "benchmark"] {
-        let mut command = folder.command(&format!("{program} {BRIEF} --input records.jsonl"));
+        let mut command = folder.command(&format!("{program} --input records.jsonl"));
         command.env("HF_ENDPOINT", &endpoint).env("NO_PROXY", "127.0.0.1");
         command.env("MEMLANE_CACHE_DIR", cache.path());
         assert_refused(&folder, command, 1, &[&endpoint, "404", "--embedder none"]);

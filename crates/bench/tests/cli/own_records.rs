@@ -1,4 +1,4 @@
-use crate::run::{BRIEF, CHARTS, Folder, assert_says, number, succeeded};
+use crate::run::{BRIEF, CHARTS, Folder, assert_says, number};
 
 const VECTORS: &str = r#"{"id":"east","content":"kiwi","embedding":[3,0],"session_id":"a"}
 {"id":"north","content":"plum","embedding":[0,1],"session_id":"b"}"#;
@@ -49,6 +49,8 @@ fn words_are_not_embedded_into_an_unknown_space() {
 #[cfg(feature = "local")]
 #[ignore = "downloads the model"]
 fn a_file_without_vectors_is_embedded_and_found_by_meaning() {
+    use crate::run::succeeded;
+
     let folder = Folder::new();
     let online = |line: &str| {
         let mut command = folder.command(line);

@@ -2,6 +2,7 @@
 
 mod bm25;
 mod build;
+mod cursor;
 mod floor;
 mod search;
 
