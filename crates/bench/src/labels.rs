@@ -33,6 +33,7 @@ pub fn counted(count: usize, noun: &str) -> String {
     match (count, noun.strip_suffix('y').filter(|stem| !stem.ends_with('a'))) {
         (1, _) => format!("1 {noun}"),
         (_, Some(stem)) => format!("{number} {stem}ies"),
+        (_, None) if noun.ends_with("sh") => format!("{number} {noun}es"),
         (_, None) => format!("{number} {noun}s"),
     }
 }
@@ -53,6 +54,12 @@ pub fn duration(ms: f64) -> String {
         ..999.5 => format!("{} ms", measure(ms)),
         _ => format!("{} s", measure(ms / 1e3)),
     }
+}
+
+/// Like ` (95% CI 1.90-2.10)`, to follow an estimate; empty if it has no interval.
+pub fn interval(low: Option<f64>, high: Option<f64>) -> String {
+    let text = |(low, high)| format!(" (95% CI {}-{})", measure(low), measure(high));
+    low.zip(high).map(text).unwrap_or_default()
 }
 
 /// Like `a, b and c`.

@@ -16,6 +16,15 @@ fn memory() -> (u64, u64) {
     (system.total_memory().min(limit), system.available_memory().min(limit.saturating_sub(used)))
 }
 
+/// The size of the largest cache. Only Linux tells.
+pub fn cache_mb() -> Option<f64> {
+    let kilobytes = |index| {
+        let path = format!("/sys/devices/system/cpu/cpu0/cache/index{index}/size");
+        std::fs::read_to_string(path).ok()?.trim().strip_suffix('K')?.parse::<u32>().ok()
+    };
+    (0..8).filter_map(kilobytes).max().map(|kilobytes| f64::from(kilobytes) / 1024.0)
+}
+
 /// What is saved beside every table. `data` describes the corpus.
 pub fn run_info(seed: u64, data: String) -> Result<RunInfo> {
     let system =

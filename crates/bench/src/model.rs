@@ -35,23 +35,43 @@ impl Workload {
         }
     }
 
+    /// Whether there are two branches to run side by side.
+    pub fn has_both_branches(&self) -> bool {
+        self.sparse_ms > 0.0 && self.dense_ms > 0.0
+    }
+
+    /// The pieces that the keyword branch can be split into.
+    pub fn windows(&self) -> usize {
+        if self.sparse_ms > 0.0 { self.corpus_size.div_ceil(WINDOW).max(1) } else { 1 }
+    }
+
     /// The speedup of `mode` on `cores` cores if nothing but Amdahl's law and forking held it back.
     pub fn speedup_limit(&self, mode: &str, cores: usize) -> Option<f64> {
         let query_ms = self.sparse_ms + self.dense_ms + self.serial_ms;
-        let overhead_ms = if cores > 1 { self.fork_join_ms } else { 0.0 };
-        let parallel_ms = match mode {
-            "sequential" => query_ms,
-            "task_parallel" if cores == 1 => query_ms,
-            "task_parallel" => self.sparse_ms.max(self.dense_ms) + self.serial_ms + overhead_ms,
-            "data_parallel" if self.corpus_size <= WINDOW => query_ms,
-            "data_parallel" => {
-                let pieces = cores.min(self.corpus_size.div_ceil(WINDOW));
-                self.sparse_ms / pieces as f64 + self.dense_ms + self.serial_ms + overhead_ms
+        let forks_ms = |forks: bool| if forks { self.fork_join_ms } else { 0.0 };
+        let sparse_ms_on = |cores: usize| {
+            let pieces = cores.min(self.windows());
+            self.sparse_ms / pieces as f64 + forks_ms(pieces > 1)
+        };
+        let split_ms = |cores| sparse_ms_on(cores) + self.dense_ms + self.serial_ms;
+        let side_by_side_ms =
+            |sparse_ms: f64| sparse_ms.max(self.dense_ms) + self.serial_ms + self.fork_join_ms;
+        let batch_ms = |each_ms: f64| {
+            let rounds = self.num_queries.div_ceil(cores) as f64;
+            (rounds * each_ms + forks_ms(cores.min(self.num_queries) > 1)) / self.num_queries as f64
+        };
+        let parallel_ms = match (mode, cores / self.num_queries.max(1)) {
+            ("task_parallel", _) if cores > 1 && self.has_both_branches() => {
+                side_by_side_ms(self.sparse_ms)
             }
-            "full_parallel" | "combined" | "auto" => {
-                let rounds = self.num_queries.div_ceil(cores) as f64;
-                (rounds * query_ms + overhead_ms) / self.num_queries as f64
-            }
+            ("sequential" | "task_parallel", _) => query_ms,
+            ("data_parallel", _) => split_ms(cores),
+            // With cores to spare, each query gets several.
+            ("combined" | "auto", each @ 2..) => batch_ms(match self.has_both_branches() {
+                true => side_by_side_ms(sparse_ms_on(each - 1)).min(split_ms(each)),
+                false => split_ms(each),
+            }),
+            ("full_parallel" | "combined" | "auto", _) => batch_ms(query_ms),
             _ => return None,
         };
         Some(query_ms / parallel_ms).filter(|limit| limit.is_finite())
@@ -82,6 +102,12 @@ mod tests {
         assert_eq!(limits("task_parallel"), [1.0, 12.0 / 10.0, 12.0 / 10.0]);
         assert_eq!(limits("data_parallel"), [1.0, 12.0 / 9.0, 12.0 / 7.0]);
         assert_eq!(limits("full_parallel"), [1.0, 12.0 / (37.0 / 6.0), 12.0 / (13.0 / 6.0)]);
+        assert_eq!(limits("combined")[2], 12.0 / (6.0 / 6.0));
+
+        let alone = Workload { sparse_ms: 0.0, num_queries: 1, ..workload };
+        for mode in ["task_parallel", "data_parallel", "full_parallel", "combined"] {
+            assert_eq!(alone.speedup_limit(mode, 8), Some(1.0), "{mode} has nothing to fork");
+        }
     }
 
     #[test]

@@ -9,6 +9,8 @@ thread_local! {
 /// What searches have read on one thread.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Work {
+    /// Postings and column entries that BM25 scored.
+    pub postings: usize,
     /// Postings, columns and record lengths.
     pub keyword_bytes: usize,
     /// Nodes that walks of the `tuned` graph scored.
@@ -28,6 +30,7 @@ impl Work {
     pub(crate) fn note(self) {
         let done = DONE.get();
         DONE.set(Self {
+            postings: done.postings.wrapping_add(self.postings),
             keyword_bytes: done.keyword_bytes.wrapping_add(self.keyword_bytes),
             graph_nodes: done.graph_nodes.wrapping_add(self.graph_nodes),
             dense_bytes: done.dense_bytes.wrapping_add(self.dense_bytes),

@@ -11,14 +11,15 @@ use rayon::prelude::*;
 
 use super::CorpusFlags;
 use crate::cli::values::{MAX_REPEATS, count};
-use crate::labels::{counted, duration, grouped, short};
+use crate::labels::{counted, duration, grouped, interval, short};
 use crate::measure::index::Index;
-use crate::measure::pass::{Submission, Summary, Trial};
+use crate::measure::pass::{Submission, Summary, Trial, pass_times};
 use crate::measure::recall::Truth;
+use crate::measure::stats::ratio_of_medians;
 use crate::measure::turns::take_turns;
 use crate::study::{Care, print_files};
 use crate::tables::FilterRow;
-use crate::terminal::{bullet, heading, print_table};
+use crate::terminal::{bullet, heading, print_table, warn};
 
 const TOP_K: usize = 10;
 /// Each record gets a value for each of these numbers of buckets.
@@ -66,6 +67,7 @@ fn bucket(record: &Record, buckets: i64) -> (String, i64) {
 }
 
 impl Division {
+    /// The whole corpus comes last.
     fn all(records: &[Record]) -> Vec<Self> {
         let times = || records.iter().filter_map(|record| record.timestamp_ms);
         let (start_ms, end_ms) = (times().min().unwrap_or(0), times().max().unwrap_or(0));
@@ -178,13 +180,16 @@ fn measure(store: &MemoryStore, cases: &[Case], care: Care) -> Result<Vec<Filter
     let trials = cases.iter().map(|case| Trial::new(store, &case.queries, &options));
     let trials = trials.collect::<Result<Vec<_>>>()?;
     let runners = trials.iter().map(|trial| trial.runner(&options, Submission::Batch));
-    let samples = take_turns("timing the filters", &Vec::from_iter(runners), care.effort)?;
+    let (samples, noise) = take_turns("timing the filters", &Vec::from_iter(runners), care.effort)?;
+    noise.warning("the timing of the filters").iter().for_each(|text| warn(text));
+    let unfiltered = samples.last().map_or(Vec::new(), |whole| pass_times(whole));
     let corpus_size = store.stats().records;
     let rows = cases.iter().zip(&trials).zip(&samples).map(|((case, trial), samples)| {
         let medians = Summary::of(samples);
         let [p50_ms, p95_ms, p99_ms] = medians.percentiles;
         let (kind, filter) = case.division.names();
         let matches = case.matches.iter().sum::<usize>() as f64 / case.queries.len() as f64;
+        let slowdown = ratio_of_medians(&pass_times(samples), &unfiltered);
         let answers = trial.expected.iter().zip(&case.matches);
         Ok(FilterRow {
             corpus_size,
@@ -203,6 +208,9 @@ fn measure(store: &MemoryStore, cases: &[Case], care: Care) -> Result<Vec<Filter
                 .filter(|&(hits, &matches)| hits.len() < matches.min(TOP_K))
                 .count(),
             num_queries: case.queries.len(),
+            slowdown: Some(slowdown.value),
+            slowdown_low: slowdown.low,
+            slowdown_high: slowdown.high,
         })
     });
     rows.collect()
@@ -224,17 +232,18 @@ fn report(rows: &[FilterRow]) {
     let header = ["<filter", "matches", "p50", "p99", "keywords", "vectors", "recall@10", "short"];
     print_table(header, &Vec::from_iter(rows.iter().map(cells)));
 
-    let of_kind = |kind: &str| rows.iter().find(|row| row.kind == kind);
-    let slowest =
-        rows.iter().filter(|row| row.kind != "none").max_by(|a, b| a.p50_ms.total_cmp(&b.p50_ms));
-    if let (Some(session), Some(whole), Some(slowest)) =
-        (of_kind("session"), of_kind("none"), slowest)
-    {
+    let slowdown = |row: &FilterRow| row.slowdown.unwrap_or(f64::NAN);
+    let times =
+        |row| format!("{:.2}×{}", slowdown(row), interval(row.slowdown_low, row.slowdown_high));
+    let session = rows.iter().find(|row| row.kind == "session");
+    let filtered = rows.iter().filter(|row| row.kind != "none");
+    let slowest = filtered.max_by(|a, b| slowdown(a).total_cmp(&slowdown(b)));
+    if let Some((session, slowest)) = session.zip(slowest) {
         bullet(&format!(
-            "A query in one session takes {:.2}× the time of an unfiltered one; the slowest filter, {}, takes {:.2}×.",
-            session.p50_ms / whole.p50_ms,
+            "Against an unfiltered query, one in a session takes {}; the slowest filter, {}, takes {}.",
+            times(session),
             slowest.filter,
-            slowest.p50_ms / whole.p50_ms
+            times(slowest)
         ));
     }
     bullet(&format!(

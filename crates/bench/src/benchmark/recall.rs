@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use memlane_core::{
     Branch, DenseBackend, MemoryStore, ParallelMode, Query, Record, SearchOptions, limits,
 };
@@ -11,7 +11,7 @@ use memlane_core::{
 use super::CorpusFlags;
 use crate::cli::rising;
 use crate::cli::values::{MAX_REPEATS, count};
-use crate::labels::{counted, duration, grouped};
+use crate::labels::{counted, duration, grouped, interval};
 use crate::measure::index::Index;
 use crate::measure::pass::{Submission, Trial, pass_times};
 use crate::measure::recall::Truth;
@@ -19,7 +19,7 @@ use crate::measure::stats::ratio_of_medians;
 use crate::measure::turns::take_turns;
 use crate::study::{Care, print_files};
 use crate::tables::RecallRow;
-use crate::terminal::{bullet, heading, print_table};
+use crate::terminal::{bullet, heading, print_table, warn};
 
 /// A recall this much lower still counts as a match.
 const RECALL_SLACK: f64 = 0.01;
@@ -65,6 +65,12 @@ impl Flags {
         let setup =
             |backend, ef, index| Setup { backend, ef, index, options: options.clone().ef(ef) };
         let tuned = Rc::new(Index::build(records, &MemoryStore::builder())?);
+        let stats = tuned.store.stats();
+        ensure!(
+            stats.graphs > 0,
+            "{} are too few for a graph, so both back ends would scan them; try --corpus 3k",
+            counted(stats.records, "record")
+        );
         let widths = rising(&self.ef, &[10, 16, 24, 32, 48, 72, 100, 160, 250, 400]);
         let mut setups =
             Vec::from_iter(widths.iter().map(|&ef| setup(DenseBackend::Tuned, ef, tuned.clone())));
@@ -89,7 +95,7 @@ pub fn run(flags: &Flags) -> Result<()> {
     for size in sizes {
         heading(&format!("{}, the dense branch on one thread", counted(size, "record")));
         let queries = documents.corpus.queries(care.queries, size);
-        let rows = measure(&flags.setups(&documents.records(size))?, &queries, care)?;
+        let (rows, times) = measure(&flags.setups(&documents.records(size))?, &queries, care)?;
         rows.iter().try_for_each(|row| table.append(row))?;
         let cells = |row: &RecallRow| {
             let (recall, rate) =
@@ -98,12 +104,17 @@ pub fn run(flags: &Flags) -> Result<()> {
         };
         let header = ["<back end", "ef", "recall@10", "queries/s", "build"];
         print_table(header, &Vec::from_iter(rows.iter().map(cells)));
-        comparisons(&rows).iter().for_each(|sentence| bullet(sentence));
+        comparisons(&rows, &times).iter().for_each(|sentence| bullet(sentence));
     }
     print_files(&[table.path()], None)
 }
 
-fn measure(setups: &[Setup], queries: &[Query], care: Care) -> Result<Vec<RecallRow>> {
+/// Each setup's row, and its time for a pass in each repeat.
+fn measure(
+    setups: &[Setup],
+    queries: &[Query],
+    care: Care,
+) -> Result<(Vec<RecallRow>, Vec<Vec<f64>>)> {
     let truth = Truth::new(&setups[0].index.store, queries)?;
     let trials = setups.iter().map(|setup| Trial::new(&setup.index.store, queries, &setup.options));
     let trials = trials.collect::<Result<Vec<_>>>()?;
@@ -111,10 +122,13 @@ fn measure(setups: &[Setup], queries: &[Query], care: Care) -> Result<Vec<Recall
         .iter()
         .zip(setups)
         .map(|(trial, setup)| trial.runner(&setup.options, Submission::Batch));
-    let samples = take_turns("timing the back ends", &Vec::from_iter(runners), care.effort)?;
+    let (samples, noise) =
+        take_turns("timing the back ends", &Vec::from_iter(runners), care.effort)?;
+    noise.warning("this comparison").iter().for_each(|text| warn(text));
+    let times: Vec<_> = samples.iter().map(|samples| pass_times(samples)).collect();
     let query_ms = vec![1e3 * queries.len() as f64; care.effort.repeats];
-    let rows = setups.iter().zip(&samples).map(|(setup, samples)| {
-        let throughput = ratio_of_medians(&query_ms, &pass_times(samples));
+    let rows = setups.iter().zip(&times).map(|(setup, times)| {
+        let throughput = ratio_of_medians(&query_ms, times);
         Ok(RecallRow {
             corpus_size: setup.index.size(),
             engine: setup.backend.as_str().into(),
@@ -126,24 +140,29 @@ fn measure(setups: &[Setup], queries: &[Query], care: Care) -> Result<Vec<Recall
             build_ms: setup.index.build_ms,
         })
     });
-    rows.collect()
+    Ok((rows.collect::<Result<_>>()?, times))
 }
 
 /// For each run of instant-distance, the fastest run of `tuned` that matches its recall.
-fn comparisons(rows: &[RecallRow]) -> Vec<String> {
+fn comparisons(rows: &[RecallRow], times: &[Vec<f64>]) -> Vec<String> {
     let (tuned, references): (Vec<_>, Vec<_>) =
-        rows.iter().partition(|row| row.engine == DenseBackend::Tuned.as_str());
-    let compare = |reference: &&RecallRow| {
-        let matching = tuned.iter().filter(|row| row.recall >= reference.recall - RECALL_SLACK);
+        rows.iter().zip(times).partition(|(row, _)| row.engine == DenseBackend::Tuned.as_str());
+    let compare = |&(reference, reference_times): &(&RecallRow, &Vec<f64>)| {
+        let matching =
+            tuned.iter().filter(|(row, _)| row.recall >= reference.recall - RECALL_SLACK);
         let start =
             format!("instant-distance reaches {:.3} at ef {}", reference.recall, reference.ef);
-        match matching.max_by(|a, b| a.throughput_qps.total_cmp(&b.throughput_qps)) {
-            Some(row) => format!(
-                "{start}; tuned reaches {:.3} at ef {}, {:.1} times as fast.",
-                row.recall,
-                row.ef,
-                row.throughput_qps / reference.throughput_qps
-            ),
+        match matching.max_by(|a, b| a.0.throughput_qps.total_cmp(&b.0.throughput_qps)) {
+            Some((row, times)) => {
+                let ratio = ratio_of_medians(reference_times, times);
+                format!(
+                    "{start}; tuned reaches {:.3} at ef {}, {:.1} times as fast{}.",
+                    row.recall,
+                    row.ef,
+                    ratio.value,
+                    interval(ratio.low, ratio.high)
+                )
+            }
             None => format!(
                 "{start}; tuned comes within {RECALL_SLACK} of that at none of these widths."
             ),

@@ -5,14 +5,14 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use console::{Alignment, pad_str, style};
-use memlane_core::{Filter, Hit, MemoryStore, Query, Record, SearchOptions};
+use memlane_core::{Filter, Hit, MemoryStore, Query, Record, Role, SearchOptions};
 
 use super::examples::text;
-use super::hits::{DAY_MS, snippet};
+use super::hits::{DAY_MS, age, snippet};
 use crate::terminal::{WIDTH, clip};
 
-const QUERIES_TRIED: usize = 40;
-const LABEL_WIDTH: usize = 24;
+const QUERIES_TRIED: usize = 120;
+const LABEL_WIDTH: usize = 21;
 
 /// Shows the query to which the filters give the most different good answers.
 pub fn show(
@@ -29,7 +29,7 @@ pub fn show(
     let variety = |answers: &[(String, Option<Hit>)]| {
         let hits = answers.iter().flat_map(|(_, hit)| hit);
         let good = hits
-            .filter(|hit| hit.sparse.is_some() && hit.dense.is_some_and(|place| place.score > 0.5));
+            .filter(|hit| hit.sparse.is_some() && hit.dense.is_some_and(|place| place.score > 0.6));
         good.map(|hit| &hit.record.id).collect::<HashSet<_>>().len()
     };
     let Some((query, answers)) = tried.iter().min_by_key(|(_, answers)| Reverse(variety(answers)))
@@ -40,9 +40,11 @@ pub fn show(
     say!("  {} narrow both branches; best hit of \"{question}\"", style("Filters").bold());
     for (label, hit) in answers {
         let label = clip(label, LABEL_WIDTH);
-        let best = hit
-            .as_ref()
-            .map(|hit| snippet(&hit.record.content, text(query), WIDTH - LABEL_WIDTH - 5));
+        let best = hit.as_ref().map(|Hit { record, .. }| {
+            let (age, role) = (age(record, now_ms), record.role.map(Role::as_str));
+            let content = snippet(&record.content, text(query), WIDTH - LABEL_WIDTH - 22);
+            format!("{:>4} {:<11} {content}", age.unwrap_or_default(), role.unwrap_or_default())
+        });
         say!(
             "    {} {}",
             pad_str(&label, LABEL_WIDTH, Alignment::Left, None),

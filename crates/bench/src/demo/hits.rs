@@ -19,7 +19,7 @@ pub fn speaker(record: &Record) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
-fn age(record: &Record, now_ms: i64) -> Option<String> {
+pub fn age(record: &Record, now_ms: i64) -> Option<String> {
     let ms = now_ms.saturating_sub(record.timestamp_ms?).max(0) as u64;
     Some(match ms / DAY_MS {
         0 => format!("{}h", ms / 3_600_000),

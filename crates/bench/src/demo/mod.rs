@@ -103,7 +103,7 @@ fn tour(flags: &Flags) -> Result<()> {
     let measured = study.measure(&index, &queries)?;
     let width = study.plan.full_width();
     print_modes(measured.rows.iter().filter(|r| r.mode == "sequential" || r.num_threads == width));
-    report_checks(&measured, study.plan.threads.len());
+    report_checks(&measured, study.plan.threads.len(), index.store.stats().graphs > 0);
 
     if !flags.no_concurrent {
         heading("Reads during writes");
@@ -114,13 +114,17 @@ fn tour(flags: &Flags) -> Result<()> {
 }
 
 /// A difference would have ended the run with an error.
-fn report_checks(measured: &Measured, thread_counts: usize) {
+fn report_checks(measured: &Measured, thread_counts: usize, has_graph: bool) {
     bullet(&format!(
         "The modes agree: on {}, all {} timed searches gave the sequential hits and scores.",
         counted(thread_counts, "thread count"),
         grouped(measured.answers_checked)
     ));
-    if let Some(recall) = measured.rows[0].recall {
-        bullet(&format!("The graph's recall@10 against exact search is {recall:.3}."));
+    match measured.rows[0].recall {
+        Some(recall) if has_graph => {
+            bullet(&format!("The graph's recall@10 against exact search is {recall:.3}."));
+        }
+        Some(_) => bullet("So few vectors are scanned exactly, so there is no recall to lose."),
+        None => {}
     }
 }

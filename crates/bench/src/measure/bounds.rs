@@ -17,16 +17,16 @@ const PASSES: usize = 5;
 #[derive(Debug, Clone, Copy, Default)]
 pub struct ReadRates {
     pub index_mb: f64,
-    pub keyword_gb_s: Option<f64>,
-    pub walk: Option<Walk>,
+    pub keywords: Option<Pace>,
+    pub walk: Option<Pace>,
     pub scan_gb_s: Option<f64>,
 }
 
+/// A branch's whole time, spread over the postings or graph nodes that it scored.
 #[derive(Debug, Clone, Copy)]
-pub struct Walk {
-    pub nodes_per_query: f64,
-    /// The whole dense branch, rescoring included.
-    pub ns_per_node: f64,
+pub struct Pace {
+    pub items_per_query: f64,
+    pub ns_per_item: f64,
     pub gb_s: f64,
 }
 
@@ -48,19 +48,20 @@ impl ReadRates {
         let gb_s = |bytes: usize, ms: f64| (bytes > 0).then(|| bytes as f64 / ms / 1e6);
 
         let (work, sparse_ms, dense_ms) = run(queries, options)?;
-        let walk =
-            gb_s(work.dense_bytes, dense_ms).filter(|_| work.graph_nodes > 0).map(|gb_s| Walk {
-                nodes_per_query: work.graph_nodes as f64 / queries.len() as f64,
-                ns_per_node: 1e6 * dense_ms / work.graph_nodes as f64,
+        let pace = |items: usize, bytes, ms| {
+            gb_s(bytes, ms).filter(|_| items > 0).map(|gb_s| Pace {
+                items_per_query: items as f64 / queries.len() as f64,
+                ns_per_item: 1e6 * ms / items as f64,
                 gb_s,
-            });
+            })
+        };
         let vectors = queries.iter().filter_map(|query| query.embedding.clone());
         let scans: Vec<Query> = vectors.take(SCANS).map(Query::from_embedding).collect();
         let (scan, _, scan_ms) = run(&scans, &options.clone().branch(Branch::Dense).exact(true))?;
         Ok(Self {
             index_mb: index.megabytes(),
-            keyword_gb_s: gb_s(work.keyword_bytes, sparse_ms),
-            walk,
+            keywords: pace(work.postings, work.keyword_bytes, sparse_ms),
+            walk: pace(work.graph_nodes, work.dense_bytes, dense_ms),
             scan_gb_s: gb_s(scan.dense_bytes, scan_ms),
         })
     }

@@ -1,4 +1,4 @@
-//! Moves a lone thread from core to core.
+//! Moves the calling thread from core to core.
 //!
 //! The system leaves it where it is. If that core has a busy neighbour, the sequential baseline is
 //! slow for minutes on end, and every speedup looks better than it is.

@@ -48,7 +48,7 @@ pub fn read_capacity(
 ) -> Result<f64> {
     let trial = Trial::new(store, queries, options)?;
     let effort = Effort { repeats: 3, sample_time };
-    let samples =
+    let (samples, _) =
         take_turns("timing a reader", &[trial.runner(options, Submission::OneAtATime)], effort)?;
     Ok(1e3 * queries.len() as f64 / Summary::of(&samples[0]).pass_ms)
 }

@@ -6,6 +6,7 @@ pub mod index;
 pub mod load;
 pub mod memory;
 pub mod modes;
+pub mod noise;
 pub mod pass;
 pub mod recall;
 pub mod schedule;

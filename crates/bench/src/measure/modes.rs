@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::Result;
 use memlane_core::{ParallelMode, SearchOptions, ThreadPool, usable_cores};
 
+use super::noise::Noise;
 use super::pass::{Runner, Sample, Submission, Summary, Trial, pass_times};
-use super::stats::{Sorted, median, ratio_of_medians};
+use super::stats::{median, ratio_of_medians};
 use super::timed;
 use super::turns::{Effort, take_turns};
 use crate::model::{Workload, karp_flatt};
@@ -32,8 +33,7 @@ impl Plan {
 pub struct Timings {
     /// The sequential row comes first.
     pub rows: Vec<SweepRow>,
-    /// The typical interquartile range of a setup's speedups over the repeats, as a share of their median.
-    pub noise: f64,
+    pub noise: Noise,
     /// Timed searches whose hits were compared with the sequential ones.
     pub answers_checked: usize,
 }
@@ -80,7 +80,7 @@ pub fn measure(trial: &Trial, plan: &Plan, shared: &SweepRow) -> Result<Timings>
         submission,
         threads,
     });
-    let samples = take_turns("timing the modes", &Vec::from_iter(runners), plan.effort)?;
+    let (samples, noise) = take_turns("timing the modes", &Vec::from_iter(runners), plan.effort)?;
 
     let mut rows: Vec<SweepRow> = Vec::new();
     for (setup, own) in setups.iter().zip(&samples) {
@@ -96,15 +96,9 @@ pub fn measure(trial: &Trial, plan: &Plan, shared: &SweepRow) -> Result<Timings>
         let cores = row.num_threads.min(usable_cores());
         row.predicted_speedup = workload.speedup_limit(&row.mode, cores);
     }
-    let fitting =
-        setups.iter().zip(&samples).skip(1).filter(|(setup, _)| setup.threads <= usable_cores());
-    let spread = |own: &[Sample]| {
-        let pairs = pass_times(&samples[0]).into_iter().zip(pass_times(own));
-        Sorted::new(pairs.map(|(baseline, own)| baseline / own)).spread()
-    };
     Ok(Timings {
         rows,
-        noise: median(fitting.map(|(_, own)| spread(own))),
+        noise,
         answers_checked: samples.iter().flatten().map(Sample::searches).sum(),
     })
 }

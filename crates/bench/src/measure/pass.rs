@@ -11,7 +11,7 @@ use super::{ms, timed};
 
 /// Longer than the helpers of the previous setup keep spinning.
 const WARM_UP: Duration = Duration::from_micros(1_200);
-const WARM_UP_QUERIES: usize = 8;
+const WARM_UP_QUERIES_PER_THREAD: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Submission {
@@ -70,9 +70,10 @@ impl Runner<'_> {
     pub fn warm_up_before(&self, next: usize) -> Result<()> {
         let queries = self.trial.queries;
         let earlier = if next == 0 { queries } else { &queries[..next] };
+        let count = WARM_UP_QUERIES_PER_THREAD * self.threads.max(2);
         let started = Instant::now();
         while started.elapsed() < WARM_UP {
-            self.search(&earlier[earlier.len().saturating_sub(WARM_UP_QUERIES)..])?;
+            self.search(&earlier[earlier.len().saturating_sub(count)..])?;
         }
         Ok(())
     }

@@ -11,8 +11,10 @@ use anyhow::Result;
 use memlane_core::usable_cores;
 use rand::prelude::*;
 
+use super::noise::Noise;
 use super::pass::{Runner, Sample};
 use super::stats::median;
+use super::steal::Steal;
 use super::{cores, ms};
 use crate::terminal::progress;
 
@@ -30,7 +32,12 @@ pub struct Effort {
 }
 
 /// Each runner's sample of each repeat. All have equally many queries.
-pub fn take_turns(task: &str, runners: &[Runner], effort: Effort) -> Result<Vec<Vec<Sample>>> {
+pub fn take_turns(
+    task: &str,
+    runners: &[Runner],
+    effort: Effort,
+) -> Result<(Vec<Vec<Sample>>, Noise)> {
+    let steal = Steal::now();
     let queries = runners.first().map_or(0, |runner| runner.trial.expected.len());
     let threads =
         runners.iter().map(|runner| runner.threads).max().unwrap_or(1).min(usable_cores());
@@ -53,9 +60,8 @@ pub fn take_turns(task: &str, runners: &[Runner], effort: Effort) -> Result<Vec<
             order.shuffle(&mut rng);
             for (place, slice) in lap(runners.len(), slices.len()) {
                 let (runner, sample) = (&runners[order[place]], &mut samples[order[place]][repeat]);
-                if runner.threads == 1
-                    && let Some(&core) = next_cores[order[place]].next()
-                {
+                // Every setup moves, so that whatever moving costs, it favours none.
+                if let Some(&core) = next_cores[order[place]].next() {
                     cores::move_to(core)?;
                 }
                 runner.warm_up_before(slices[slice].start)?;
@@ -64,7 +70,9 @@ pub fn take_turns(task: &str, runners: &[Runner], effort: Effort) -> Result<Vec<
             }
         }
     }
-    Ok(samples)
+    let fitting = runners.iter().zip(&samples).filter(|(runner, _)| runner.threads <= threads);
+    let noise = Noise::of(fitting.map(|(_, own)| own), steal);
+    Ok((samples, noise))
 }
 
 fn slices(queries: usize, count: usize) -> Vec<Range<usize>> {

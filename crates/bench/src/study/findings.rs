@@ -77,12 +77,20 @@ fn fastest(size: &Size) -> Option<String> {
 /// A level within a query, against its limit.
 fn level(row: &SweepRow, baseline: &SweepRow) -> Option<String> {
     let work = Workload::of(baseline);
+    let idle = |why| Some(format!("{} gives {:.2}×, as {why}.", row.mode, row.speedup));
     let reason = match row.mode.as_str() {
+        "task_parallel" if !work.has_both_branches() => return idle("only one branch runs"),
         "task_parallel" if work.dense_ms >= work.sparse_ms => {
-            "as every query waits for its dense branch"
+            "as every query waits for its dense branch".into()
         }
-        "task_parallel" => "as every query waits for its keyword branch",
-        "data_parallel" => "with the keyword branch split and the rest serial",
+        "task_parallel" => "as every query waits for its keyword branch".into(),
+        "data_parallel" if work.sparse_ms == 0.0 => return idle("there is no BM25 to split"),
+        "data_parallel" if work.windows() == 1 => return idle("one window holds all the records"),
+        "data_parallel" => format!(
+            "as BM25 has {} to share out and {:.0}% of a query stays serial",
+            counted(work.windows(), "window"),
+            100.0 * (1.0 - work.sparse_ms / baseline.avg_latency_ms)
+        ),
         _ => return None,
     };
     Some(format!(
@@ -167,13 +175,13 @@ pub fn of_load(mixed: &MixedRow, control: &MixedRow) -> String {
         false => format!("{} writes a second", rate(target)),
     };
     format!(
-        "Under {pace}, read p50 is {:.2}× and p99 {:.2}× the control's. Of {}, across {} flushes \
-         and {} merges, {} appeared late and {} went missing.",
+        "Under {pace}, read p50 is {:.2}× and p99 {:.2}× the control's. Of {}, across {} and {}, \
+         {} appeared late and {} went missing.",
         mixed.read_p50_ms / control.read_p50_ms,
         mixed.read_p99_ms / control.read_p99_ms,
         counted(mixed.writes, "write"),
-        mixed.flushes,
-        mixed.merges,
+        counted(mixed.flushes, "flush"),
+        counted(mixed.merges, "merge"),
         mixed.late_writes,
         mixed.lost_writes
     )

@@ -13,19 +13,17 @@ pub use report::{print_files, print_modes, report_load};
 
 use crate::files::check_apart;
 use crate::labels::counted;
+use crate::machine;
 use crate::measure::bounds::ReadRates;
 use crate::measure::index::{Index, build_speedups};
 use crate::measure::memory::MemorySpeed;
 use crate::measure::modes::{self, Plan};
 use crate::measure::pass::Trial;
 use crate::measure::recall::Truth;
-use crate::measure::steal::{self, Steal};
 use crate::measure::turns::Effort;
 use crate::tables::{BuildRow, RunInfo, SweepRow, TableWriter, chart_folder};
 use crate::terminal::{bullet, heading, warn};
 
-/// Above this spread between repeats, differences of a few percent mean nothing.
-const NOISY: f64 = 0.10;
 /// Exact search is slow, and more queries than this would not change the second digit.
 const RECALL_QUERIES: usize = 1_000;
 
@@ -119,27 +117,18 @@ impl Study {
             ..SweepRow::default()
         };
         let trial = Trial::new(store, queries, options)?;
-        let steal = Steal::now();
         let timings = modes::measure(&trial, &self.plan, &shared)?;
-        let stolen = Steal::now().since(steal);
         timings.rows.iter().try_for_each(|row| self.sweep.append(row))?;
         self.rows.extend(timings.rows.iter().cloned());
         self.rates = ReadRates::measure(index, sample, options)?;
 
-        let (size, noise) = (counted(index.size(), "record"), 100.0 * timings.noise);
+        let (size, noise) = (counted(index.size(), "record"), 100.0 * timings.noise.spread);
         self.sweep.note("repeats", self.plan.effort.repeats.to_string())?;
         self.sweep.note(format!("spread of speedups at {size}"), format!("{noise:.1}%"))?;
-        if let Some(share) = stolen {
+        if let Some(share) = timings.noise.stolen {
             self.sweep.note(format!("stolen time at {size}"), format!("{:.2}%", 100.0 * share))?;
         }
-        if let Some(text) = steal::warning(stolen, &format!("the sweep of {size}")) {
-            warn(&text);
-        } else if timings.noise > NOISY {
-            warn(&format!(
-                "speedups at {size} differ by {noise:.0}% between repeats, so something else is using \
-                 these cores or their clock varies; close other programs, or raise --repeats"
-            ));
-        }
+        timings.noise.warning(&format!("the sweep of {size}")).iter().for_each(|text| warn(text));
         Ok(Measured {
             rows: timings.rows,
             answers_checked: timings.answers_checked,
@@ -165,7 +154,11 @@ impl Study {
     pub fn finish(mut self, also_written: Option<&Path>) -> Result<()> {
         let mut sentences = findings::of_modes(&self.rows);
         sentences.extend(findings::of_builds(&self.build_rows));
-        sentences.extend(limits::sentences(self.rates, MemorySpeed::measure()?));
+        sentences.extend(limits::sentences(
+            self.rates,
+            MemorySpeed::measure()?,
+            machine::cache_mb(),
+        ));
         heading("Findings");
         for (number, sentence) in (1..).zip(&sentences) {
             bullet(sentence);

@@ -89,13 +89,13 @@ pub fn report_load(pairs: &[[MixedRow; 2]]) -> Result<()> {
 
 /// Draws each table's charts, and says where they all are.
 pub fn print_files(tables: &[&Path], also_written: Option<&Path>) -> Result<()> {
+    let charts = tables.iter().map(|table| charts::draw(table)).collect::<Result<Vec<_>>>()?;
     heading("Files");
-    for &table in tables {
+    for (&table, charts) in tables.iter().zip(charts) {
         let sidecar = RunInfo::path_beside(table);
         let sidecar = sidecar.file_name().filter(|_| sidecar.exists());
         let beside = sidecar.map(|name| format!(" (machine and settings in {})", name.display()));
         paragraph(&format!("{}{}", table.display(), beside.unwrap_or_default()));
-        let charts = charts::draw(table)?;
         let names =
             charts.iter().filter_map(|chart| chart.file_name()).map(|name| name.to_string_lossy());
         let names = names.collect::<Vec<_>>().join(" ");

@@ -220,5 +220,11 @@ rows! {
         short_results: usize,
         /// Queries run.
         num_queries: usize,
+        /// The time of a pass over that of an unfiltered one.
+        slowdown: Option<f64>,
+        /// Lower end of the slowdown's 95% confidence interval.
+        slowdown_low: Option<f64>,
+        /// Upper end of the slowdown's 95% confidence interval.
+        slowdown_high: Option<f64>,
     }
 }

@@ -42,7 +42,7 @@ fn words_are_not_embedded_into_an_unknown_space() {
     let folder = Folder::new();
     folder.write("a.jsonl", VECTORS);
     assert_says(&folder.run("demo --input a.jsonl --ask plum"), &["keyword-only", "1. north"]);
-    assert_says(&folder.run(&format!("demo {BRIEF} --input a.jsonl")), &["recall@10"]);
+    assert_says(&folder.run(&format!("demo {BRIEF} --input a.jsonl")), &["scanned exactly"]);
 }
 
 #[test]

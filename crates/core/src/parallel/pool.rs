@@ -84,7 +84,8 @@ impl ThreadPool {
         self.0.idle.load(Relaxed) > 0
     }
 
-    /// Notes a search, and says whether they come fast enough for helpers to stay awake.
+    /// Notes a search's start or end, and says whether the last one is so recent that helpers
+    /// would still be awake.
     pub(crate) fn note_search(&self) -> bool {
         let now = self.0.started.elapsed().as_micros() as u64;
         let gap = now.saturating_sub(self.0.last_search_micros.swap(now, Relaxed));

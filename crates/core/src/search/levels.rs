@@ -14,6 +14,15 @@ const RECORDS_WORTH_SPLITTING: usize = 50_000;
 pub(super) struct Levels<'a> {
     pub branches: &'a ThreadPool,
     pub data: &'a ThreadPool,
+    /// Where `auto` keeps track of the pauses between searches.
+    watched: Option<&'a ThreadPool>,
+}
+
+impl Drop for Levels<'_> {
+    fn drop(&mut self) {
+        // Otherwise a slow search would count as a pause.
+        self.watched.map(ThreadPool::note_search);
+    }
 }
 
 fn pool_if(wanted: bool, options: &SearchOptions) -> &ThreadPool {
@@ -30,6 +39,7 @@ pub(super) fn for_queries(options: &SearchOptions) -> &ThreadPool {
 
 pub(super) fn within_query<'a>(options: &'a SearchOptions, scope: &Scope) -> Levels<'a> {
     use ParallelMode::*;
+    let mut watched = None;
     let (branches, data) = match options.mode {
         Sequential | FullParallel => (false, false),
         TaskParallel => (true, false),
@@ -39,11 +49,11 @@ pub(super) fn within_query<'a>(options: &'a SearchOptions, scope: &Scope) -> Lev
             let records = scope.count();
             let pool = pool_if(records >= RECORDS_WORTH_A_FORK, options);
             // In a large batch no helper is idle, so only whole queries run at once.
-            let forks = pool.has_idle_helper()
-                && pool.threads() <= usable_cores()
-                && (pool.note_search() || records >= RECORDS_WORTH_A_WAKE);
+            let could_fork = pool.has_idle_helper() && pool.threads() <= usable_cores();
+            watched = could_fork.then_some(pool);
+            let forks = could_fork && (pool.note_search() || records >= RECORDS_WORTH_A_WAKE);
             (forks, forks && records >= RECORDS_WORTH_SPLITTING)
         }
     };
-    Levels { branches: pool_if(branches, options), data: pool_if(data, options) }
+    Levels { branches: pool_if(branches, options), data: pool_if(data, options), watched }
 }

@@ -2,6 +2,7 @@
 
 use super::Occurrences;
 use super::bm25::Saturation;
+use crate::Work;
 use crate::arrays::WINDOW;
 
 /// Postings that are compared at once.
@@ -19,13 +20,15 @@ pub(super) struct Cursor<'a> {
 }
 
 impl Cursor<'_> {
-    /// A frequency and a length, and for a posting its row number.
+    /// Each row reads a frequency and a length, and for a posting its row number.
     #[inline(always)]
-    pub fn bytes_per_row(&self) -> usize {
-        match self.occurrences {
+    pub fn count_work(&self, rows: usize, work: &mut Work) {
+        let bytes_per_row = match self.occurrences {
             Occurrences::Column(_) => size_of::<u8>() + size_of::<f32>(),
             Occurrences::Postings { .. } => size_of::<u16>() + size_of::<f32>() + size_of::<u32>(),
-        }
+        };
+        work.postings += rows;
+        work.keyword_bytes += rows * bytes_per_row;
     }
 
     /// Adds the term to `sums`, and returns how many rows that may have touched.

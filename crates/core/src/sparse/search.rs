@@ -43,7 +43,7 @@ struct Search<'a> {
     bound: f32,
     lengths: &'a [f32],
     saturation: Saturation,
-    bytes_read: usize,
+    work: Work,
 }
 
 impl SparseIndex {
@@ -78,7 +78,7 @@ impl SparseIndex {
                 },
             );
         });
-        Work { keyword_bytes: search.bytes_read, ..Work::default() }.note();
+        search.work.note();
     }
 
     fn open(&self, scorer: &Scorer, first_window: usize) -> Search<'_> {
@@ -104,7 +104,7 @@ impl SparseIndex {
             bound: bound + margin,
             lengths: &self.lengths,
             saturation: scorer.saturation,
-            bytes_read: 0,
+            work: Work::default(),
         }
     }
 }
@@ -136,7 +136,7 @@ impl Search<'_> {
                     let rows =
                         cursor.add_up(first, self.lengths, self.saturation, &mut scratch.sums);
                     postings += rows;
-                    self.bytes_read += rows * cursor.bytes_per_row();
+                    cursor.count_work(rows, &mut self.work);
                 }
                 let needed = (floor - self.cursors[added - 1].rest).max(f32::MIN_POSITIVE);
                 count = match postings <= FEW_POSTINGS {
@@ -149,7 +149,7 @@ impl Search<'_> {
             if count == 0 {
                 break;
             }
-            self.bytes_read += count * cursor.bytes_per_row();
+            cursor.count_work(count, &mut self.work);
             count = cursor.look_up(
                 &mut scratch.contenders[..count],
                 self.lengths,

@@ -90,18 +90,21 @@ impl Flags {
         }
     }
 
-    pub fn store_builder(&self) -> StoreBuilder {
-        let ef = match self.dense {
+    fn effective_ef(&self) -> usize {
+        match self.dense {
             DenseBackend::Tuned => self.ef,
             // It returns only ef nodes, and the store would scan for the rest.
             _ => self.ef.max(self.candidates).max(self.top_k),
-        };
-        MemoryStore::builder().metric(self.metric).dense_backend(self.dense).ef(ef)
+        }
+    }
+
+    pub fn store_builder(&self) -> StoreBuilder {
+        MemoryStore::builder().metric(self.metric).dense_backend(self.dense).ef(self.effective_ef())
     }
 
     /// For the charts' subtitle.
     pub fn describe_search(&self) -> String {
-        let dense = format!("{} HNSW at ef {}", self.dense.as_str(), self.ef);
+        let dense = format!("{} HNSW at ef {}", self.dense.as_str(), self.effective_ef());
         let branches = match self.branch {
             Branch::Sparse => "BM25 alone".to_owned(),
             Branch::Dense => format!("{dense} alone"),

@@ -20,33 +20,61 @@ pub fn figure(sweep: &Sweep) -> Figure {
     let ticks: BTreeSet<usize> = doublings.take_while(|&n| n < last).chain([last]).collect();
     let cores: BTreeSet<usize> = [3, 6, 12].into_iter().chain(ticks.iter().copied()).collect();
 
-    let mut contents = Vec::new();
-    for (&size, rows) in &sweep.sizes {
-        let limits = workload(rows).map_or(Vec::new(), |load| limits(sweep, &load, &cores));
-        if !limits.is_empty() {
-            contents.push((
-                size,
-                [vec![sequential_level(1.0)], limits, measured(sweep, rows)].concat(),
-            ));
-        }
-    }
-    let values = heights(contents.iter().flat_map(|(_, series)| series));
-    let y = Axis::doubling("Speedup", &[&values[..], &[1.0, 2.0]].concat()).with_unit("×");
-    let x = Axis::settings("Cores", ticks.iter().map(|&cores| cores as f64));
+    // Without the number of cores, some of the runs may have been oversubscribed.
+    let knows_cores = sweep.threads.knows_what_fits();
+    let x_title = if knows_cores { "Cores" } else { "Threads" };
+    let x = Axis::settings(x_title, ticks.iter().map(|&cores| cores as f64));
     let band = (measured_cores < last).then(|| Band {
         from: measured_cores as f64 * 1.4,
         colour: palette::MODEL_ONLY,
         labels: ["model only", "model"],
         meaning: "not measured".into(),
     });
-    let panels = contents.into_iter().map(|(size, series)| Panel {
-        band: band.clone(),
-        ..Panel::new(records(size), x.clone(), y.clone(), series)
-    });
+
+    // The limits within a query would be a sliver on the scale of those across queries.
+    let mut panels = Vec::new();
+    for (level, is_within) in [("within a query", true), ("across queries", false)] {
+        let is_shown = |mode: &str| {
+            mode != SEQUENTIAL && matches!(mode, "task_parallel" | "data_parallel") == is_within
+        };
+        let content = |(&size, rows): (&usize, &Vec<SweepRow>)| {
+            let limits = limits(sweep, &workload(rows)?, &cores, is_shown);
+            let measured = measured(sweep, rows, is_shown);
+            (!limits.is_empty())
+                .then(|| (size, [vec![sequential_level(1.0)], limits, measured].concat()))
+        };
+        let contents: Vec<_> = sweep.sizes.iter().filter_map(content).collect();
+        let values = heights(contents.iter().flat_map(|(_, series)| series));
+        let y = match is_within {
+            true => Axis::linear("Speedup", &[&values[..], &[0.75, 1.5]].concat()),
+            false => Axis::doubling("Speedup", &[&values[..], &[1.0, 2.0]].concat()),
+        };
+        let y = y.with_unit("×");
+        panels.extend(contents.into_iter().map(|(size, series)| {
+            (
+                size,
+                Panel {
+                    band: band.clone(),
+                    ..Panel::new(
+                        format!("{}, {level}", records(size)),
+                        x.clone(),
+                        y.clone(),
+                        series,
+                    )
+                },
+            )
+        }));
+    }
+    panels.sort_by_key(|&(size, _)| size);
 
     let has_fork_cost = sweep.sizes.values().flatten().any(|row| row.fork_join_ms.is_some());
-    Figure::new("Amdahl limits (a model) and measured speedup", panels.collect())
-        .note("Markers are measured; runs with more threads than cores are left out.")
+    let panels: Vec<_> = panels.into_iter().map(|(_, panel)| panel).collect();
+    let columns = panels.len().clamp(1, 2);
+    Figure { columns, ..Figure::new("Amdahl limits (a model) and measured speedup", panels) }
+        .note(match knows_cores {
+            true => "Markers are measured; runs with more threads than cores are left out.",
+            false => "Markers are measured. The model gives each thread a core, which they may not have had.",
+        })
         .note(format!(
             "Dashed lines are a model, from the sequential stage times {}. \
              It ignores memory bandwidth and shared caches.",
@@ -62,9 +90,14 @@ fn workload(rows: &[SweepRow]) -> Option<Workload> {
 }
 
 /// A line for each limit. Modes that the model does not tell apart share one.
-fn limits(sweep: &Sweep, workload: &Workload, cores: &BTreeSet<usize>) -> Vec<Series> {
+fn limits(
+    sweep: &Sweep,
+    workload: &Workload,
+    cores: &BTreeSet<usize>,
+    is_shown: impl Fn(&str) -> bool,
+) -> Vec<Series> {
     let mut lines: Vec<Series> = Vec::new();
-    for mode in sweep.modes.iter().filter(|mode| mode.name != SEQUENTIAL) {
+    for mode in sweep.modes.iter().filter(|mode| is_shown(&mode.name)) {
         let point = |&n: &usize| Some(Point::new(n as f64, workload.speedup_limit(&mode.name, n)?));
         let Some(points) = cores.iter().map(point).collect::<Option<Vec<_>>>() else { continue };
         let same = |line: &&mut Series| line.points.iter().zip(&points).all(|(a, b)| a.y == b.y);
@@ -82,8 +115,8 @@ fn limits(sweep: &Sweep, workload: &Workload, cores: &BTreeSet<usize>) -> Vec<Se
     lines
 }
 
-fn measured(sweep: &Sweep, rows: &[SweepRow]) -> Vec<Series> {
-    let counts = |row: &SweepRow| row.mode != SEQUENTIAL && sweep.threads.fits(row.num_threads);
+fn measured(sweep: &Sweep, rows: &[SweepRow], is_shown: impl Fn(&str) -> bool) -> Vec<Series> {
+    let counts = |row: &SweepRow| is_shown(&row.mode) && sweep.threads.fits(row.num_threads);
     let mut series = sweep.series(rows, |row| counts(row).then(|| speedup_point(row)));
     series.iter_mut().for_each(|series| series.look.stroke = None);
     series

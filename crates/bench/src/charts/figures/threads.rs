@@ -24,6 +24,10 @@ impl Threads {
         Self { counts: rows.map(|(count, _)| count).collect(), cores, first_oversubscribed }
     }
 
+    pub fn knows_what_fits(&self) -> bool {
+        self.cores.is_some() || self.first_oversubscribed.is_some()
+    }
+
     pub fn fits(&self, count: usize) -> bool {
         self.first_oversubscribed.is_none_or(|first| count < first)
     }
