@@ -1,7 +1,7 @@
-//! Checks on output files, made before any work starts. They leave the disk as it was.
+//! Output files. The checks are made before any work starts, and leave the disk as it was.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, ErrorKind};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
@@ -42,6 +42,17 @@ pub fn check_apart(
 
 pub fn cannot_write(path: &Path) -> impl Fn(io::Error) -> anyhow::Error {
     move |error| anyhow!("cannot write {}: {error}", path.display())
+}
+
+pub fn write_buffered(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+) -> Result<()> {
+    let written = create_parent(path).and_then(|()| File::create(path)).and_then(|file| {
+        let mut file = BufWriter::new(file);
+        write(&mut file).and_then(|()| file.flush())
+    });
+    written.map_err(cannot_write(path))
 }
 
 pub fn create_parent(path: &Path) -> io::Result<()> {

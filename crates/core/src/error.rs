@@ -18,6 +18,10 @@ pub enum Error {
     ZeroVector,
     #[error("the vector's length is {length:e}; above 1e15 its distances would overflow")]
     VectorTooLong { length: f64 },
+    #[error("the record gives the places of {chunks} chunks, but has {vectors} vectors")]
+    ChunkCount { chunks: usize, vectors: usize },
+    #[error("the chunk at bytes {start}..{end} is not a run of whole characters of the content")]
+    ChunkOutsideText { start: usize, end: usize },
     #[error("importance is {0}, but must be from 0 to 1")]
     InvalidImportance(f32),
     #[error("metadata value {key:?} is not a finite number")]

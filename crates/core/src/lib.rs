@@ -1,8 +1,8 @@
 //! The in-memory engine of memlane: long-term memory for AI agents.
 //!
 //! A [`MemoryStore`] holds [`Record`]s. A [`Query`] is answered by BM25 over their text and HNSW
-//! over their vectors, under a [`Filter`]; the two lists are fused and weighed by recency and
-//! importance ([`Ranking`]). Writes are visible at once, and searches never wait for them.
+//! over their vectors, under a [`Filter`]; the two lists are fused, and weighed by context, recency
+//! and importance ([`Ranking`]). Writes are visible at once, and searches never wait for them.
 //!
 //! ```
 //! use memlane_core::{Filter, MemoryStore, Query, Record, Role, SearchOptions};
@@ -55,7 +55,9 @@ pub use parallel::usable_cores;
 pub use parallel::{ParallelMode, ThreadPool};
 pub use query::{Filter, Query};
 pub use record::{Metadata, Record, Role, Scalar};
-pub use search::{Branch, BranchHit, Hit, Ranking, SearchOptions, SearchResult, StageTimings};
+pub use search::{
+    Branch, BranchHit, Explanation, Hit, Ranking, SearchOptions, SearchResult, Signal, StageTimings,
+};
 pub use sparse::Bm25;
 pub use store::{MemoryStore, Snapshot, StoreBuilder, StoreStats};
 pub use text::Analyzer;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Range;
 use std::str::FromStr;
 
 use crate::{Error, Metric, Result, limits};
@@ -162,6 +163,8 @@ pub struct Record {
     pub importance: f32,
     /// None, one, or one for each chunk of a long text, in which case the best chunk counts.
     pub embeddings: Vec<Vec<f32>>,
+    /// For each vector, the bytes of `content` that it stands for; or empty, if that is not known.
+    pub chunks: Vec<Range<usize>>,
     /// Anything else to filter on.
     pub metadata: Metadata,
 }
@@ -179,6 +182,7 @@ impl Record {
             timestamp_ms: None,
             importance: 0.5,
             embeddings: Vec::new(),
+            chunks: Vec::new(),
             metadata: Metadata::new(),
         }
     }
@@ -218,12 +222,18 @@ impl Record {
         Self { importance, ..self }
     }
 
-    /// Adds a vector; call it once for each chunk of a long text.
+    /// Adds a vector.
     pub fn with_embedding(mut self, embedding: impl Into<Vec<f32>>) -> Self {
         // Most records have one vector, and `push` alone would make room for four.
         self.embeddings.reserve_exact(1);
         self.embeddings.push(embedding.into());
         self
+    }
+
+    /// Adds the vector of some bytes of a long text, so that a hit can say which part matched.
+    pub fn with_chunk(mut self, bytes: Range<usize>, embedding: impl Into<Vec<f32>>) -> Self {
+        self.chunks.push(bytes);
+        self.with_embedding(embedding)
     }
 
     /// Sets one metadata value.
@@ -242,6 +252,13 @@ impl Record {
             if matches!(value, Scalar::Float(number) if !number.is_finite()) {
                 return Err(Error::NonFiniteMetadata { key: key.clone() });
             }
+        }
+        let (chunks, vectors) = (self.chunks.len(), self.embeddings.len());
+        if chunks > 0 && chunks != vectors {
+            return Err(Error::ChunkCount { chunks, vectors });
+        }
+        if let Some(chunk) = self.chunks.iter().find(|&c| self.content.get(c.clone()).is_none()) {
+            return Err(Error::ChunkOutsideText { start: chunk.start, end: chunk.end });
         }
         self.embeddings.iter().try_for_each(|vector| metric.validate(vector))
     }

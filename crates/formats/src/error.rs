@@ -86,6 +86,8 @@ pub enum Cause {
     MixedDimensions { actual: usize, expected: usize, first_line: usize },
     #[error("the query id {id} is already used on line {first_line}")]
     RepeatedQueryId { id: String, first_line: usize },
+    #[error("this is not in {format}'s format: {problem}")]
+    Layout { format: &'static str, problem: String },
     #[error("{0}")]
     Invalid(#[from] memlane_core::Error),
 }

@@ -1,4 +1,4 @@
-//! Reads and writes the files of memlane's users: records, queries and TREC runs.
+//! Reads and writes the files of memlane's users: records, queries, labelled data sets and TREC runs.
 //!
 //! ```
 //! use memlane_core::{Metric, Role};
@@ -23,10 +23,12 @@ mod role;
 mod time;
 
 // One module for each format.
+mod labelled;
 mod native;
 mod run;
 
 pub use error::{Cause, FormatError};
+pub use labelled::{Collection, Question, read_beir, read_locomo, read_longmemeval};
 pub use native::{NamedQuery, read_queries, read_records};
-pub use run::write_run;
+pub use run::{write_qrels, write_run};
 pub use time::format_time;

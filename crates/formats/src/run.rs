@@ -1,4 +1,4 @@
-//! Run files, which trec_eval and its relatives score.
+//! Run files and relevance labels, which trec_eval and its relatives score.
 
 use std::fmt::{self, Write as _};
 use std::io::{self, Write};
@@ -17,6 +17,16 @@ pub fn write_run<'a>(
         writeln!(out, "{} Q0 {} {rank} {score:?} memlane", Column(query_id), Column(record_id))?;
     }
     Ok(())
+}
+
+/// Writes one query's relevant records and their grades, as lines of `query_id 0 record_id grade`.
+pub fn write_qrels<'a>(
+    out: &mut impl Write,
+    query_id: &str,
+    relevant: impl IntoIterator<Item = (&'a str, u32)>,
+) -> io::Result<()> {
+    let mut lines = relevant.into_iter();
+    lines.try_for_each(|(id, grade)| writeln!(out, "{} 0 {} {grade}", Column(query_id), Column(id)))
 }
 
 struct Column<'a>(&'a str);

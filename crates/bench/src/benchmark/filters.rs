@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use memlane_core::{Filter, MemoryStore, ParallelMode, Query, Record, SearchOptions};
+use memlane_core::{Filter, MemoryStore, ParallelMode, Query, Ranking, Record, SearchOptions};
 use rand::prelude::*;
 use rayon::prelude::*;
 
@@ -172,11 +172,14 @@ pub fn run(flags: &Flags) -> Result<()> {
         rows.iter().try_for_each(|row| table.append(row))?;
         report(&rows);
     }
-    print_files(&[table.path()], None)
+    print_files(&[table.path()], &[])
 }
 
 fn measure(store: &MemoryStore, cases: &[Case], care: Care) -> Result<Vec<FilterRow>> {
-    let options = SearchOptions::new().top_k(TOP_K).mode(ParallelMode::Sequential);
+    let options = SearchOptions::new()
+        .ranking(Ranking::classic())
+        .top_k(TOP_K)
+        .mode(ParallelMode::Sequential);
     let trials = cases.iter().map(|case| Trial::new(store, &case.queries, &options));
     let trials = trials.collect::<Result<Vec<_>>>()?;
     let runners = trials.iter().map(|trial| trial.runner(&options, Submission::Batch));

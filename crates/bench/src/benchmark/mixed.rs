@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use memlane_core::{MemoryStore, ParallelMode, Query, SearchOptions, limits};
+use memlane_core::{MemoryStore, ParallelMode, Query, Ranking, SearchOptions, limits};
 
 use super::CorpusFlags;
 use crate::cli::values::{self, count};
@@ -88,7 +88,7 @@ pub fn run(flags: &Flags) -> Result<()> {
         }
         report_load(&pairs)?;
     }
-    print_files(&[table.path()], None)
+    print_files(&[table.path()], &[])
 }
 
 /// A run with writes, and its control. `capacity` is measured once, so all read at one rate.
@@ -99,7 +99,8 @@ fn run_pair(
     queries: &[Query],
     capacity: &mut Option<f64>,
 ) -> Result<[MixedRow; 2]> {
-    let (options, schedule) = (SearchOptions::new().mode(flags.mode), flags.writes(rate));
+    let (options, schedule) =
+        (SearchOptions::new().ranking(Ranking::classic()).mode(flags.mode), flags.writes(rate));
     let mut records = documents.records(size + schedule.requests());
     let store = Index::build(&records[..size], &MemoryStore::builder())?.store;
     let capacity = match *capacity {

@@ -2,6 +2,7 @@
 
 mod filters;
 mod mixed;
+mod quality;
 mod recall;
 mod sweep;
 
@@ -43,6 +44,9 @@ enum Command {
     /// Measures recall against throughput for both dense back ends
     #[command(allow_negative_numbers = true)]
     Recall(recall::Flags),
+    /// Measures how well each ranking finds the records that answer labelled questions
+    #[command(allow_negative_numbers = true)]
+    Quality(quality::Flags),
     /// Redraws the charts of DIR/NAME.csv as DIR/NAME/*.png
     Plot {
         /// Tables that this program wrote, or sweeps with only the first twelve columns
@@ -67,8 +71,9 @@ pub fn main() -> ExitCode {
         Some(Command::Mixed(flags)) => mixed::run(&flags),
         Some(Command::Filters(flags)) => filters::run(&flags),
         Some(Command::Recall(flags)) => recall::run(&flags),
+        Some(Command::Quality(flags)) => quality::run(&flags),
         Some(Command::Plot { files }) => {
-            print_files(&Vec::from_iter(files.iter().map(Path::new)), None)
+            print_files(&Vec::from_iter(files.iter().map(Path::new)), &[])
         }
     })
 }

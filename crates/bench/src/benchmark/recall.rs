@@ -106,7 +106,7 @@ pub fn run(flags: &Flags) -> Result<()> {
         print_table(header, &Vec::from_iter(rows.iter().map(cells)));
         comparisons(&rows, &times).iter().for_each(|sentence| bullet(sentence));
     }
-    print_files(&[table.path()], None)
+    print_files(&[table.path()], &[])
 }
 
 /// Each setup's row, and its time for a pass in each repeat.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use memlane_core::{Branch, DenseBackend, Metric, ParallelMode};
+use memlane_core::{Branch, DenseBackend, Metric, ParallelMode, Ranking};
 
 use crate::labels::grouped;
 
@@ -69,6 +69,10 @@ pub fn mode() -> impl TypedValueParser<Value = ParallelMode> {
 
 pub fn branch() -> impl TypedValueParser<Value = Branch> {
     one_of(vec![("hybrid", Branch::Hybrid), ("sparse", Branch::Sparse), ("dense", Branch::Dense)])
+}
+
+pub fn ranking() -> impl TypedValueParser<Value = Ranking> {
+    one_of([Ranking::classic(), Ranking::balanced()].map(|r| (r.as_str(), r)).into())
 }
 
 pub fn backend() -> impl TypedValueParser<Value = DenseBackend> {

@@ -36,18 +36,24 @@ impl VectorSource {
     }
 
     /// Embeds the records that have no vector, if this is a model.
-    pub fn fill_records(&self, records: &mut [Record]) -> Result<()> {
+    pub fn fill_records<'a>(
+        &self,
+        records: impl IntoIterator<Item = &'a mut Record>,
+    ) -> Result<()> {
         let Self::Model(model) = self else { return Ok(()) };
-        let lacking: Vec<_> = records.iter_mut().filter(|r| r.embeddings.is_empty()).collect();
+        let lacking: Vec<_> = records.into_iter().filter(|r| r.embeddings.is_empty()).collect();
         let texts: Vec<&str> = lacking.iter().map(|record| record.content.as_str()).collect();
-        let vectors = with_bar(|progress| model.embed_documents(&texts, progress))?;
-        lacking.into_iter().zip(vectors).for_each(|(record, chunks)| record.embeddings = chunks);
+        let chunks = with_bar(|progress| model.embed_chunks(&texts, progress))?;
+        for (record, chunks) in lacking.into_iter().zip(chunks) {
+            (record.chunks, record.embeddings) =
+                chunks.into_iter().map(|chunk| (chunk.range, chunk.vector)).unzip();
+        }
         Ok(())
     }
 
     /// Embeds the queries that have no vector, if this source can.
-    pub fn fill_queries(&self, queries: &mut [Query]) -> Result<()> {
-        let lacking: Vec<_> = queries.iter_mut().filter(|q| q.embedding.is_none()).collect();
+    pub fn fill_queries<'a>(&self, queries: impl IntoIterator<Item = &'a mut Query>) -> Result<()> {
+        let lacking: Vec<_> = queries.into_iter().filter(|q| q.embedding.is_none()).collect();
         let texts: Vec<&str> = lacking.iter().map(|q| q.text.as_deref().unwrap_or("")).collect();
         let vectors = match self {
             Self::Generator(vectorizer) => {

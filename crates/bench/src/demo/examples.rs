@@ -9,7 +9,7 @@ use memlane_core::{Hit, MemoryStore, Query, Record, SearchOptions};
 
 use super::history::History;
 use super::hits;
-use crate::terminal::{WIDTH, clip, paragraph};
+use crate::terminal::{WIDTH, clip};
 
 const HITS_SHOWN: usize = 2;
 /// Each has to be embedded, which takes a real model milliseconds.
@@ -44,14 +44,16 @@ const RECENCY: Lesson = Lesson {
     signal: "Recency",
     claim: "lifts the newer record",
     holds: |first, second| {
-        first.relevance * first.importance_factor < second.relevance * second.importance_factor
+        first.score / first.explanation.recency_factor
+            < second.score / second.explanation.recency_factor
     },
 };
 const IMPORTANCE: Lesson = Lesson {
     signal: "Importance",
     claim: "lifts what matters more",
     holds: |first, second| {
-        first.relevance * first.recency_factor < second.relevance * second.recency_factor
+        first.score / first.explanation.importance_factor
+            < second.score / second.explanation.importance_factor
     },
 };
 
@@ -78,7 +80,6 @@ pub fn show(
         (IMPORTANCE, Vec::new()),
     ];
 
-    paragraph("score = the fused ranks by words and by vector × recency × importance");
     hits::print_header();
     let options = options.clone().top_k(HITS_SHOWN);
     for (lesson, candidates) in lessons {

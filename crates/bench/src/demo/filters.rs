@@ -8,7 +8,7 @@ use console::{Alignment, pad_str, style};
 use memlane_core::{Filter, Hit, MemoryStore, Query, Record, Role, SearchOptions};
 
 use super::examples::text;
-use super::hits::{DAY_MS, age, snippet};
+use super::hits::{DAY_MS, age, excerpt};
 use crate::terminal::{WIDTH, clip};
 
 const QUERIES_TRIED: usize = 120;
@@ -40,9 +40,9 @@ pub fn show(
     say!("  {} narrow both branches; best hit of \"{question}\"", style("Filters").bold());
     for (label, hit) in answers {
         let label = clip(label, LABEL_WIDTH);
-        let best = hit.as_ref().map(|Hit { record, .. }| {
+        let best = hit.as_ref().map(|hit @ Hit { record, .. }| {
             let (age, role) = (age(record, now_ms), record.role.map(Role::as_str));
-            let content = snippet(&record.content, text(query), WIDTH - LABEL_WIDTH - 22);
+            let content = excerpt(hit, text(query), WIDTH - LABEL_WIDTH - 22);
             format!("{:>4} {:<11} {content}", age.unwrap_or_default(), role.unwrap_or_default())
         });
         say!(

@@ -39,9 +39,15 @@ pub struct Flags {
     /// The age at which decay is a half: days, or a time like 12h
     #[arg(long, value_name = "TIME", default_value = "30d", value_parser = values::span("d"))]
     half_life: Duration,
-    /// How much age counts, from 0 (not at all) to 1 (plain decay)
-    #[arg(long, value_name = "W", default_value = "0.3", value_parser = values::fraction)]
-    recency_weight: f64,
+    /// How much age counts, from 0 (not at all) to 1 (plain decay) [default: 0.3; 0.1 for balanced]
+    #[arg(long, value_name = "W", value_parser = values::fraction)]
+    recency_weight: Option<f64>,
+    /// How hits are ordered [default: classic; balanced with --ask]
+    #[arg(long, value_parser = values::ranking())]
+    ranking: Option<Ranking>,
+    /// How far a hit is marked down for resembling an earlier one, from 0 to 1
+    #[arg(long, value_name = "W", default_value = "0", value_parser = values::fraction)]
+    diversity: f64,
     /// Skip the reads during writes
     #[arg(long)]
     pub no_concurrent: bool,
@@ -67,10 +73,21 @@ impl Flags {
         Care::new(self.quick).with(self.queries, self.repeats)
     }
 
+    pub fn ranking(&self) -> Ranking {
+        self.ranking.unwrap_or(if self.ask.is_some() {
+            Ranking::balanced()
+        } else {
+            Ranking::classic()
+        })
+    }
+
     pub fn options(&self) -> SearchOptions {
-        let ranking =
-            Ranking::classic().half_life(self.half_life).recency_weight(self.recency_weight);
-        SearchOptions::new().ranking(ranking)
+        self.options_with(self.ranking())
+    }
+
+    pub fn options_with(&self, ranking: Ranking) -> SearchOptions {
+        let ranking = self.recency_weight.map_or(ranking, |weight| ranking.recency_weight(weight));
+        SearchOptions::new().ranking(ranking.half_life(self.half_life)).diversity(self.diversity)
     }
 
     pub fn plan(&self) -> Plan {

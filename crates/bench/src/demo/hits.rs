@@ -32,8 +32,16 @@ fn rank(place: Option<BranchHit>) -> String {
     place.map_or("-".into(), |place| format!("#{}", place.rank))
 }
 
+/// What matched, in `width` columns.
+pub fn excerpt(hit: &Hit, question: &str, width: usize) -> String {
+    let part = hit.matched_part(question);
+    let shown = snippet(part, question, width - 1);
+    let is_cut = !hit.record.content.trim_start().starts_with(part.trim_start());
+    if is_cut && !shown.starts_with('…') { format!("…{shown}") } else { shown }
+}
+
 /// The stretch of `text`, `width` columns long, that has the most of the question's terms.
-pub fn snippet(text: &str, question: &str, width: usize) -> String {
+fn snippet(text: &str, question: &str, width: usize) -> String {
     let analyzer = Analyzer::default();
     let wanted = analyzer.terms(question).0;
     let words: Vec<&str> = text.split_whitespace().take(MAX_WORDS).collect();
@@ -70,10 +78,10 @@ pub fn print_brief(hits: &[Hit], question: &str, now_ms: i64) {
             hit.score,
             rank(hit.sparse),
             rank(hit.dense),
-            hit.recency_factor,
-            hit.importance_factor,
+            hit.explanation.recency_factor,
+            hit.explanation.importance_factor,
             age(&hit.record, now_ms).unwrap_or_default(),
-            snippet(&hit.record.content, question, WIDTH - NUMBERS_WIDTH)
+            excerpt(hit, question, WIDTH - NUMBERS_WIDTH)
         );
     }
 }
@@ -89,17 +97,11 @@ pub fn print_in_full(hits: &[Hit], question: &str, now_ms: i64) {
         ];
         let labels = labels.into_iter().flatten().collect::<Vec<_>>().join(" · ");
         say!("\n{number:>3}. {}", style(clip(&labels, WIDTH - 5)).bold());
-        indented(5, &snippet(&record.content, question, 2 * WIDTH - 25));
-        let reasons = format!(
-            "score {:.4} = fusion {:.4} (keywords {}, vector {}) × recency {:.2} × importance {:.2}",
-            hit.score,
-            hit.relevance,
-            rank(hit.sparse),
-            rank(hit.dense),
-            hit.recency_factor,
-            hit.importance_factor
-        );
-        say!("     {}", style(reasons).dim());
+        indented(5, &excerpt(hit, question, 2 * WIDTH - 25));
+        let (words, vector) = (rank(hit.sparse), rank(hit.dense));
+        let reasons =
+            format!("{:.4} = {}; by words {words}, by vector {vector}", hit.score, hit.explanation);
+        indented(5, &reasons);
     }
 }
 

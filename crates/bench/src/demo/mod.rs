@@ -5,6 +5,7 @@ mod filters;
 mod flags;
 mod history;
 mod hits;
+mod rankings;
 mod writes;
 
 use std::process::ExitCode;
@@ -50,11 +51,12 @@ fn ask(flags: &Flags, question: &str) -> Result<()> {
 
     heading(&format!("\"{}\"", clip(question, 90)));
     paragraph(&format!(
-        "{} among {} ({}), found in {}.",
+        "{} among {} ({}), found in {} by the {} ranking.",
         counted(result.hits.len(), "hit"),
         counted(history.records.len(), "record"),
         history.description,
-        duration(ms(result.timings.total))
+        duration(ms(result.timings.total)),
+        flags.ranking().as_str()
     ));
     explain_keyword_only(&history);
     hits::print_in_full(&result.hits, question, history.now_ms);
@@ -93,11 +95,12 @@ fn tour(flags: &Flags) -> Result<()> {
         measure(index.megabytes())
     ));
 
-    heading("What each signal contributes");
+    heading(&format!("What each signal contributes to the {} ranking", flags.ranking().as_str()));
     explain_keyword_only(&history);
     let queries: Vec<Query> = history.queries(care.queries, flags.seed)?;
     examples::show(&index.store, &history, &queries, &flags.options())?;
     filters::show(&index.store, &queries, &flags.options(), history.now_ms)?;
+    rankings::show(&index.store, &history, &queries, flags)?;
 
     heading(&format!("Parallel modes, over {}", counted(queries.len(), "query")));
     let measured = study.measure(&index, &queries)?;

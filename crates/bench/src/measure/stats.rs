@@ -45,6 +45,15 @@ pub struct Estimate {
     pub high: Option<f64>,
 }
 
+/// The mean, with 1.96 standard errors to either side.
+pub fn mean(values: &[f64]) -> Estimate {
+    let count = values.len() as f64;
+    let value = values.iter().sum::<f64>() / count;
+    let variance = values.iter().map(|x| (x - value).powi(2)).sum::<f64>() / (count - 1.0);
+    let margin = (count > 1.0).then(|| 1.96 * (variance / count).sqrt());
+    Estimate { value, low: margin.map(|m| value - m), high: margin.map(|m| value + m) }
+}
+
 /// The median of `above` over that of `below`. Their samples are paired by round, and the
 /// bootstrap redraws whole rounds, so a slow spell that hit both does not widen the interval.
 pub fn ratio_of_medians(above: &[f64], below: &[f64]) -> Estimate {
@@ -76,6 +85,15 @@ mod tests {
         );
         assert_eq!(median([4.0, 1.0, 100.0, 2.0]), 3.0);
         assert!(median([]).is_nan());
+    }
+
+    #[test]
+    fn a_mean_has_an_interval_of_1_96_standard_errors() {
+        assert_eq!(
+            mean(&[1.0, 3.0]),
+            Estimate { value: 2.0, low: Some(2.0 - 1.96), high: Some(3.96) }
+        );
+        assert_eq!(mean(&[1.0]).low, None);
     }
 
     #[test]

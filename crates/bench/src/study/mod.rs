@@ -12,13 +12,14 @@ use memlane_core::{Branch, Hit, Query, Record, StoreBuilder, usable_cores};
 pub use report::{print_files, print_modes, report_load};
 
 use crate::files::check_apart;
-use crate::labels::counted;
+use crate::labels::{counted, interval};
 use crate::machine;
 use crate::measure::bounds::ReadRates;
 use crate::measure::index::{Index, build_speedups};
 use crate::measure::memory::MemorySpeed;
 use crate::measure::modes::{self, Plan};
 use crate::measure::pass::Trial;
+use crate::measure::ranking_cost;
 use crate::measure::recall::Truth;
 use crate::measure::turns::Effort;
 use crate::tables::{BuildRow, RunInfo, SweepRow, TableWriter, chart_folder};
@@ -136,6 +137,20 @@ impl Study {
         })
     }
 
+    /// Says what the plan's ranking costs beside `classic`.
+    pub fn compare_with_classic(&mut self, index: &Index, queries: &[Query]) -> Result<()> {
+        let (cost, noise) = ranking_cost::measure(&index.store, queries, &self.plan)?;
+        noise.warning("the comparison of the rankings").iter().for_each(|text| warn(text));
+        let sentence = format!(
+            "A sequential query takes {:.2}×{} the time that it takes under classic.",
+            cost.value,
+            interval(cost.low, cost.high)
+        );
+        bullet(&sentence);
+        self.sweep
+            .note(format!("cost of the ranking at {}", counted(index.size(), "record")), sentence)
+    }
+
     /// Times the indexing of the first of `records` on each number of threads that have a core.
     pub fn measure_builds(
         &mut self,
@@ -164,6 +179,6 @@ impl Study {
             bullet(sentence);
             self.sweep.note(format!("finding {number:02}"), sentence)?;
         }
-        print_files(&[self.sweep.path(), self.builds.path()], also_written)
+        print_files(&[self.sweep.path(), self.builds.path()], also_written.as_slice())
     }
 }

@@ -88,7 +88,7 @@ pub fn report_load(pairs: &[[MixedRow; 2]]) -> Result<()> {
 }
 
 /// Draws each table's charts, and says where they all are.
-pub fn print_files(tables: &[&Path], also_written: Option<&Path>) -> Result<()> {
+pub fn print_files(tables: &[&Path], also_written: &[&Path]) -> Result<()> {
     let charts = tables.iter().map(|table| charts::draw(table)).collect::<Result<Vec<_>>>()?;
     heading("Files");
     for (&table, charts) in tables.iter().zip(charts) {
@@ -101,6 +101,6 @@ pub fn print_files(tables: &[&Path], also_written: Option<&Path>) -> Result<()> 
         let names = names.collect::<Vec<_>>().join(" ");
         paragraph(&format!("{}: {names}", chart_folder(table)?.join("").display()));
     }
-    also_written.into_iter().for_each(|file| paragraph(&file.display().to_string()));
+    also_written.iter().for_each(|file| paragraph(&file.display().to_string()));
     Ok(())
 }

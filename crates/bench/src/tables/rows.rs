@@ -227,4 +227,60 @@ rows! {
         /// Upper end of the slowdown's 95% confidence interval.
         slowdown_high: Option<f64>,
     }
+
+    /// How well one way of ranking answers one kind of question.
+    QualityRow {
+        /// The data set.
+        dataset: String,
+        /// Such as `bm25`, `balanced` or `without recency`.
+        system: String,
+        /// What is ranked: `record` or `session`.
+        level: String,
+        /// `all`, or a kind of question.
+        category: String,
+        /// Questions of that kind.
+        questions: usize,
+        /// The share of the relevant items that are in the top 5.
+        recall_5: f64,
+        /// Lower end of its 95% confidence interval.
+        recall_5_low: Option<f64>,
+        /// Upper end of its 95% confidence interval.
+        recall_5_high: Option<f64>,
+        /// The share of the relevant items that are in the top 10.
+        recall_10: f64,
+        /// Lower end of its 95% confidence interval.
+        recall_10_low: Option<f64>,
+        /// Upper end of its 95% confidence interval.
+        recall_10_high: Option<f64>,
+        /// The share of the questions with a relevant item in the top 10.
+        hit_rate_10: f64,
+        /// Lower end of its 95% confidence interval.
+        hit_rate_10_low: Option<f64>,
+        /// Upper end of its 95% confidence interval.
+        hit_rate_10_high: Option<f64>,
+        /// The mean reciprocal rank of the first relevant item in the top 10.
+        mrr_10: f64,
+        /// Lower end of its 95% confidence interval.
+        mrr_10_low: Option<f64>,
+        /// Upper end of its 95% confidence interval.
+        mrr_10_high: Option<f64>,
+        /// Normalised discounted cumulative gain of the top 10.
+        ndcg_10: f64,
+        /// Lower end of its 95% confidence interval.
+        ndcg_10_low: Option<f64>,
+        /// Upper end of its 95% confidence interval.
+        ndcg_10_high: Option<f64>,
+        /// `recall_10` less that of `balanced`, paired by question.
+        recall_10_gain: Option<f64>,
+        /// Lower end of its 95% confidence interval.
+        recall_10_gain_low: Option<f64>,
+        /// Upper end of its 95% confidence interval.
+        recall_10_gain_high: Option<f64>,
+        /// The share of the changed facts whose newest statement ranks above the older ones.
+        newer_first: Option<f64>,
+        /// Lower end of its 95% confidence interval.
+        newer_first_low: Option<f64>,
+        /// Upper end of its 95% confidence interval.
+        newer_first_high: Option<f64>,
+    }
 }

@@ -4,8 +4,8 @@ use anyhow::{Result, bail, ensure};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 
-/// Every table has this column, so it tells the header from any title above it.
-const KEY_COLUMN: &str = "corpus_size";
+/// Every table has one of these columns, which tell the header from any title above it.
+const KEY_COLUMNS: [&str; 2] = ["corpus_size", "recall_10"];
 
 /// The first bytes of .xlsx and .ods files, and of .xls files.
 const WORKBOOK_SIGNATURES: [&[u8]; 2] = [b"PK\x03\x04", b"\xD0\xCF\x11\xE0"];
@@ -43,7 +43,8 @@ impl Sheet {
             let lines = lines.filter(|line| !is_remark(line) && !repeats_header(line)).collect();
             return Ok(Self { delimiter, header, lines });
         }
-        bail!("not a benchmark table: no header line has {KEY_COLUMN} among its columns")
+        let keys = KEY_COLUMNS.join(" or ");
+        bail!("not a benchmark table: no header line has {keys} among its columns")
     }
 
     pub fn position(&self, column: &str) -> Option<usize> {
@@ -104,7 +105,8 @@ fn filled_cells(line: &Line) -> impl Iterator<Item = &String> {
 }
 
 fn is_header(line: &Line) -> bool {
-    filled_cells(line).count() > 2 && line.cells.iter().any(|cell| column_name(cell) == KEY_COLUMN)
+    filled_cells(line).count() > 2
+        && line.cells.iter().any(|cell| KEY_COLUMNS.contains(&&*column_name(cell)))
 }
 
 /// An empty line, a comment or a lone note. A lone number is the start of a damaged row instead.

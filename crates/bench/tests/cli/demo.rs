@@ -14,6 +14,8 @@ fn the_quick_demo_shows_every_part_and_draws_its_charts() {
         "Recency lifts",
         "Importance lifts",
         "the last 7 days",
+        "classic balanced",
+        "balanced's first",
         "data_parallel",
         "The modes agree",
         "recall@10",
@@ -51,7 +53,7 @@ fn ask_answers_just_that_and_writes_nothing() {
     let output = folder.command("demo --sessions 300 --ask").arg("why was the disk full?").output();
     let screen = succeeded(output.unwrap());
     let first_hit = screen.split(" 1. ").nth(1).unwrap().split(" 2. ").next().unwrap();
-    assert_says(first_hit, &["disk", "keywords #", "vector #"]);
+    assert_says(first_hit, &["disk", "by words #", "by vector #"]);
     assert!(!screen.contains("speedup") && folder.contents() == before);
 }
 

@@ -3,6 +3,8 @@
 mod bad_input;
 mod demo;
 mod own_records;
+mod public_data;
+mod quality;
 mod run;
 mod subcommands;
 mod sweep;

@@ -52,21 +52,11 @@ fn a_file_without_vectors_is_embedded_and_found_by_meaning() {
     use crate::run::succeeded;
 
     let folder = Folder::new();
-    let online = |line: &str| {
-        let mut command = folder.command(line);
-        for name in ["MEMLANE_CACHE_DIR", "HF_ENDPOINT"] {
-            match std::env::var_os(name) {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
-        }
-        command
-    };
-    let output = online("demo --input records.jsonl --ask").arg("storage full").output();
+    let output = folder.online("demo --input records.jsonl --ask").arg("storage full").output();
     let screen = succeeded(output.unwrap());
-    assert_says(screen.split(" 4. ").next().unwrap(), &["all-MiniLM-L6-v2", "space", "keywords -"]);
+    assert_says(screen.split(" 2. ").next().unwrap(), &["all-MiniLM-L6-v2", "space", "by words -"]);
 
     let sweep = format!("benchmark {BRIEF} --input records.jsonl --query-file queries.jsonl");
-    succeeded(online(&sweep).output().unwrap());
+    succeeded(folder.online(&sweep).output().unwrap());
     assert_eq!(number(&folder.table("results/benchmark_results.csv")[0], "recall"), 1.0);
 }

@@ -50,6 +50,18 @@ impl Folder {
         command
     }
 
+    /// The same, with the user's own cache and source of models.
+    pub fn online(&self, line: &str) -> Command {
+        let mut command = self.command(line);
+        for name in ["MEMLANE_CACHE_DIR", "HF_ENDPOINT"] {
+            match std::env::var_os(name) {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command
+    }
+
     /// Its standard output, on one line.
     pub fn run(&self, line: &str) -> String {
         succeeded(self.command(line).output().unwrap())

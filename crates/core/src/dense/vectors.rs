@@ -24,6 +24,12 @@ impl<'a> Scaled<'a> {
         Self { values, factor }
     }
 
+    /// Both must be scaled for the cosine. A vector of length zero is like no other.
+    #[inline(always)]
+    pub fn cosine(self, other: Self) -> f32 {
+        Some(self.score(other, Metric::Cosine)).filter(|cosine| !cosine.is_nan()).unwrap_or(0.0)
+    }
+
     /// The score that hits report.
     #[inline(always)]
     pub fn score(self, other: Self, metric: Metric) -> f32 {

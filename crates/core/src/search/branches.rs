@@ -6,30 +6,40 @@ use super::scope::{Part, Piece, Scope};
 use crate::dense::{Scaled, rescore};
 use crate::parallel::best_of;
 use crate::sparse::Scorer;
+use crate::store::State;
+use crate::text::TermCounts;
 use crate::top_k::{Candidate, TopK};
 use crate::{SearchOptions, ThreadPool};
 
-fn candidates(options: &SearchOptions) -> usize {
-    options.candidates.max(options.top_k)
+/// A query's words.
+pub(super) struct Keywords {
+    pub terms: TermCounts,
+    pub scorer: Scorer,
+}
+
+impl Keywords {
+    pub fn new(state: &State, text: &str, options: &SearchOptions) -> Self {
+        let terms = state.config.analyzer.count_terms(text);
+        let (bm25, totals) = (options.bm25_in_force(), (state.live_count(), state.live_length()));
+        let scorer = Scorer::new(&terms, bm25, totals, |term| state.live_records_with(term));
+        Self { terms, scorer }
+    }
 }
 
 pub(super) fn sparse(
     scope: &Scope,
-    text: &str,
+    scorer: &Scorer,
     options: &SearchOptions,
     pool: &ThreadPool,
 ) -> Vec<Candidate> {
-    let (state, config) = (scope.state, &*scope.state.config);
-    let terms = config.analyzer.count_terms(text);
-    let totals = (state.live_count(), state.live_length());
-    let scorer = Scorer::new(&terms, options.bm25, totals, |term| state.live_records_with(term));
+    let config = &*scope.state.config;
     if scorer.terms.is_empty() {
         return Vec::new();
     }
-    let mut best = TopK::new(candidates(options));
+    let mut best = TopK::new(options.list_length());
     let largest = scope.parts.iter().max_by_key(|part| part.selection.count);
     let reached =
-        |part: &Part| part.segment.sparse.score_reached_by(best.k(), &scorer, &part.selection);
+        |part: &Part| part.segment.sparse.score_reached_by(best.k(), scorer, &part.selection);
     if let Some(score) = largest.and_then(reached) {
         // The last position loses every tie, so the rows that reach just this score still enter.
         best.raise_floor(Candidate::new(score, u32::MAX));
@@ -37,11 +47,11 @@ pub(super) fn sparse(
     let pieces = scope.pieces(&Vec::from_iter(&scope.parts), pool);
     let best = best_of(pool, &pieces, best, |piece, next_window, best| match piece {
         Piece::Part(Part { segment, selection }) => {
-            segment.sparse.search(&scorer, config.kernel, selection, next_window, best);
+            segment.sparse.search(scorer, config.kernel, selection, next_window, best);
         }
         Piece::Staging => {
             for &(position, staged) in &scope.staged {
-                if let Some(score) = staged.keyword_score(&scorer) {
+                if let Some(score) = staged.keyword_score(scorer) {
                     best.push(Candidate::new(score, position));
                 }
             }
@@ -59,7 +69,7 @@ pub(super) fn dense(
     pool: &ThreadPool,
 ) -> Vec<Candidate> {
     let config = &*scope.state.config;
-    let (query, k) = (Scaled::new(vector, config.metric), candidates(options));
+    let (query, k) = (Scaled::new(vector, config.metric), options.list_length());
     let ef = options.ef.unwrap_or(config.ef);
 
     let indexed = scope.parts.iter().filter_map(|part| Some((part, part.segment.dense.as_ref()?)));

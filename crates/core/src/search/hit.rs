@@ -1,8 +1,10 @@
 //! What a search returns.
 
+use std::ops::Range;
 use std::time::Duration;
 
-use crate::Record;
+use crate::text::PASSAGE_BYTES;
+use crate::{Analyzer, Explanation, Record};
 
 /// A record's place among one branch's candidates.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -18,20 +20,36 @@ pub struct BranchHit {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Hit {
-    /// The record, without its vectors; [`get`](crate::MemoryStore::get) has those.
+    /// The record, without its vectors and chunks; [`get`](crate::MemoryStore::get) has those.
     pub record: Record,
-    /// `relevance * recency_factor * importance_factor`.
+    /// Higher is better. Scores compare only within one search.
     pub score: f64,
-    /// The fused score of the branches, or a lone branch's own score.
-    pub relevance: f64,
-    /// At most 1; exactly 1 for a lone branch.
-    pub recency_factor: f64,
-    /// At least 1; exactly 1 for a lone branch.
-    pub importance_factor: f64,
+    /// The parts of the score. A lone branch's own score is its only part.
+    pub explanation: Explanation,
     /// Its place among the keyword candidates, if it was one.
     pub sparse: Option<BranchHit>,
     /// Its place among the dense candidates, if it was one.
     pub dense: Option<BranchHit>,
+    /// The bytes of its [chunk](Record::with_chunk) that is nearest to the query's vector.
+    pub nearest_chunk: Option<Range<usize>>,
+}
+
+impl Hit {
+    /// The part of a long text that matched `query`: a few lines around its words, or the nearest
+    /// chunk if the vector did more. If neither is known, or the text is short, this is all of it.
+    ///
+    /// It reads the whole text, which is why a search leaves it to the caller.
+    pub fn matched_part(&self, query: &str) -> &str {
+        let text = self.record.content.as_str();
+        let by_words = || Analyzer::default().best_passage(text, query);
+        let by_vector = || self.nearest_chunk.clone().filter(|chunk| chunk.len() < text.len());
+        let part = match self.explanation.meaning > self.explanation.keywords {
+            _ if text.len() <= PASSAGE_BYTES => None,
+            true => by_vector().or_else(by_words),
+            false => by_words().or_else(by_vector),
+        };
+        part.and_then(|part| text.get(part)).map_or(text, str::trim)
+    }
 }
 
 /// The wall time of each stage. `sparse` and `dense` overlap when the branches run at once.

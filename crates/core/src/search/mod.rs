@@ -1,19 +1,23 @@
 //! The way of a query: filter, two branches, fusion, hits.
 
 mod branches;
+mod explanation;
 mod hit;
 mod levels;
 mod options;
 mod ranking;
+mod records;
 mod scope;
 
 use std::sync::OnceLock;
 use std::time::{Duration, Instant, SystemTime};
 
+use branches::Keywords;
+pub use explanation::Explanation;
 pub use hit::{BranchHit, Hit, SearchResult, StageTimings};
 pub use options::{Branch, SearchOptions};
-use ranking::Ranked;
-pub use ranking::Ranking;
+use ranking::{Findings, Ranked};
+pub use ranking::{Ranking, Signal};
 use scope::Scope;
 
 use crate::error::each_in_batch;
@@ -83,23 +87,27 @@ fn run(state: &State, query: &Query, options: &SearchOptions, clock_ms: i64) -> 
     } else {
         ThreadPool::caller_only()
     };
+    let keywords = OnceLock::new();
+    let by_keywords = |text| {
+        let keywords = keywords.get_or_init(|| Keywords::new(state, text, options));
+        branches::sparse(&scope, &keywords.scorer, options, levels.data)
+    };
     let [(sparse, sparse_time), (dense, dense_time)] = pool.join(
-        || timed(text, |text| branches::sparse(&scope, text, options, levels.data)),
+        || timed(text, by_keywords),
         || timed(vector, |vector| branches::dense(&scope, vector, options, levels.data)),
     );
 
     let fusing = Instant::now();
-    let ranked = match options.branch {
-        Branch::Sparse => ranking::unfused(0, &sparse, options.top_k),
-        Branch::Dense => ranking::unfused(1, &dense, options.top_k),
-        Branch::Hybrid => {
-            let (now_ms, signals_at) =
-                (query.now_ms.unwrap_or(clock_ms), |position| scope.signals_at(position));
-            options.ranking.fuse([&sparse, &dense], signals_at, now_ms, options.top_k)
-        }
+    let findings = Findings {
+        scope: &scope,
+        text: text.unwrap_or_default(),
+        keywords: keywords.get(),
+        lists: [&sparse, &dense],
+        now_ms: query.now_ms.unwrap_or(clock_ms),
     };
+    let ranked = ranking::rank(&findings, options);
     ranked.iter().for_each(|ranked| scope.prefetch_record_at(ranked.position));
-    let hits = ranked.into_iter().map(|ranked| hit(&scope, ranked)).collect();
+    let hits = ranked.into_iter().map(|ranked| hit(&scope, ranked, vector)).collect();
     let finished = Instant::now();
     let timings = StageTimings {
         sparse: sparse_time,
@@ -110,14 +118,8 @@ fn run(state: &State, query: &Query, options: &SearchOptions, clock_ms: i64) -> 
     SearchResult { hits, keyword_only: vector.is_none(), timings }
 }
 
-fn hit(scope: &Scope, Ranked { position, factors, places: [sparse, dense] }: Ranked) -> Hit {
-    Hit {
-        record: scope.record_at(position),
-        score: factors.score(),
-        relevance: factors.relevance,
-        recency_factor: factors.recency,
-        importance_factor: factors.importance,
-        sparse,
-        dense,
-    }
+fn hit(scope: &Scope, ranked: Ranked, vector: Option<&[f32]>) -> Hit {
+    let Ranked { position, score, explanation, places: [sparse, dense] } = ranked;
+    let nearest_chunk = vector.and_then(|vector| scope.nearest_chunk_at(position, vector));
+    Hit { record: scope.record_at(position), score, explanation, sparse, dense, nearest_chunk }
 }

@@ -1,5 +1,6 @@
 //! How a search is run.
 
+use crate::error::require;
 use crate::{Bm25, ParallelMode, Ranking, Result, ThreadPool, limits};
 
 /// Which retrievers answer a query.
@@ -20,11 +21,12 @@ pub enum Branch {
 #[must_use]
 pub struct SearchOptions {
     pub(crate) top_k: usize,
-    pub(crate) candidates: usize,
+    candidates: usize,
     pub(crate) ef: Option<usize>,
     pub(crate) exact: bool,
     pub(crate) branch: Branch,
-    pub(crate) bm25: Bm25,
+    bm25: Option<Bm25>,
+    pub(crate) diversity: f64,
     pub(crate) ranking: Ranking,
     pub(crate) mode: ParallelMode,
     pub(crate) pool: Option<ThreadPool>,
@@ -38,8 +40,9 @@ impl Default for SearchOptions {
             ef: None,
             exact: false,
             branch: Branch::default(),
-            bm25: Bm25::default(),
-            ranking: Ranking::classic(),
+            bm25: None,
+            diversity: 0.0,
+            ranking: Ranking::default(),
             mode: ParallelMode::default(),
             pool: None,
         }
@@ -77,14 +80,21 @@ impl SearchOptions {
         Self { branch, ..self }
     }
 
-    /// BM25's parameters.
+    /// BM25's parameters. Unless set they are the defaults, but for a k1 of 0.9 under `balanced`.
     pub fn bm25(self, bm25: Bm25) -> Self {
-        Self { bm25, ..self }
+        Self { bm25: Some(bm25), ..self }
     }
 
-    /// How a hybrid search orders the branches' candidates.
+    /// How a hybrid search orders the branches' candidates; [`Ranking::balanced`] unless set.
     pub fn ranking(self, ranking: Ranking) -> Self {
         Self { ranking, ..self }
+    }
+
+    /// How far a hybrid search marks a record down for resembling an earlier hit: from 0 (not at
+    /// all, the default) to 1 (a copy keeps nothing of its score). It chooses among the
+    /// [candidates](Self::candidates), so these must outnumber the copies.
+    pub fn diversity(self, diversity: f64) -> Self {
+        Self { diversity, ..self }
     }
 
     /// What runs at once; [`ParallelMode::Auto`] unless set.
@@ -97,11 +107,22 @@ impl SearchOptions {
         Self { pool: Some(pool.clone()), ..self }
     }
 
+    /// The most records that a branch finds.
+    pub(crate) fn list_length(&self) -> usize {
+        self.candidates.max(self.top_k)
+    }
+
+    pub(crate) fn bm25_in_force(&self) -> Bm25 {
+        let of_ranking = (self.branch == Branch::Hybrid).then(|| self.ranking.bm25());
+        self.bm25.or(of_ranking).unwrap_or_default()
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
         limits::check_count("top-k", self.top_k, limits::MAX_TOP_K)?;
         limits::check_count("the number of candidates", self.candidates, limits::MAX_TOP_K)?;
         limits::check_count("ef", self.ef.unwrap_or(1), limits::MAX_EF)?;
-        self.bm25.validate()?;
+        require((0.0..=1.0).contains(&self.diversity), "diversity", self.diversity, "from 0 to 1")?;
+        self.bm25_in_force().validate()?;
         self.ranking.validate()
     }
 }

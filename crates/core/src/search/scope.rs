@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use crate::arrays::WINDOW;
-use crate::segment::{FilterPlan, Segment, Selection, Signals};
+use crate::segment::{FilterPlan, Segment, Selection};
 use crate::store::{Staged, State};
-use crate::{Filter, Record, ThreadPool};
+use crate::{Filter, ThreadPool};
 
 /// A segment that has at least one such record.
 pub(super) struct Part<'a> {
@@ -24,12 +24,7 @@ pub(super) struct Scope<'a> {
     pub parts: Vec<Part<'a>>,
     /// By position.
     pub staged: Vec<(u32, &'a Staged)>,
-    staging_base: u32,
-}
-
-enum Place<'a> {
-    Row(&'a Segment, u32),
-    Staged(&'a Record),
+    pub staging_base: u32,
 }
 
 impl<'a> Scope<'a> {
@@ -72,45 +67,20 @@ impl<'a> Scope<'a> {
         pieces
     }
 
-    /// The segment and row at a position that is not in the staging buffer.
+    /// The part that holds a position, if any of its segment's rows passed the filter.
     #[inline(always)]
-    pub fn row_at(&self, position: u32) -> (&'a Segment, u32) {
-        let part =
-            &self.parts[self.parts.partition_point(|part| part.selection.base <= position) - 1];
-        (part.segment, position - part.selection.base)
+    fn part_at(&self, position: u32) -> Option<&Part<'a>> {
+        let after = self.parts.partition_point(|part| part.selection.base <= position);
+        let part = self.parts.get(after.checked_sub(1)?)?;
+        (position - part.selection.base < part.selection.segment_rows as u32).then_some(part)
     }
 
+    /// Whether the query may return the record at a position.
     #[inline(always)]
-    fn place_of(&self, position: u32) -> Place<'a> {
-        let slot = position.checked_sub(self.staging_base);
-        match slot.and_then(|slot| self.state.staging.get(slot)) {
-            Some(staged) => Place::Staged(&staged.record),
-            None => {
-                let (segment, row) = self.row_at(position);
-                Place::Row(segment, row)
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub fn signals_at(&self, position: u32) -> Signals {
-        match self.place_of(position) {
-            Place::Row(segment, row) => segment.documents.signals[row as usize],
-            Place::Staged(record) => Signals::of(record),
-        }
-    }
-
-    pub fn prefetch_record_at(&self, position: u32) {
-        if let Place::Row(segment, row) = self.place_of(position) {
-            segment.documents.prefetch(row);
-        }
-    }
-
-    /// The record, without its vectors.
-    pub fn record_at(&self, position: u32) -> Record {
-        match self.place_of(position) {
-            Place::Row(segment, row) => segment.documents.record(row),
-            Place::Staged(record) => Record { embeddings: Vec::new(), ..record.clone() },
+    pub fn admits(&self, position: u32) -> bool {
+        match self.part_at(position) {
+            Some(Part { selection, .. }) => selection.contains(position - selection.base),
+            None => self.staged.binary_search_by_key(&position, |staged| staged.0).is_ok(),
         }
     }
 }

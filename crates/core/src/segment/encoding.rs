@@ -1,7 +1,12 @@
-//! A record's text and attributes as bytes: length-prefixed fields, the id and content first.
+//! A record's text and attributes as bytes: length-prefixed fields, first the id, the content
+//! and the ranges of its chunks.
 //!
 //! Each further field is a facet: a tag and a value. A filter is a list of facets too, so matching
 //! is a comparison of bytes.
+
+use std::ops::Range;
+
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Filter, Metadata, Record, Role, Scalar};
 
@@ -68,6 +73,8 @@ fn push_facets(
 pub(crate) fn encode_record(record: &Record, out: &mut Vec<u8>) {
     push_field(out, &[record.id.as_bytes()]);
     push_field(out, &[record.content.as_bytes()]);
+    let ends = record.chunks.iter().flat_map(|chunk| [chunk.start, chunk.end]);
+    push_field(out, &[&Vec::from_iter(ends.flat_map(|end| (end as u32).to_le_bytes()))]);
     let labels = [&record.tool, &record.session_id, &record.agent_id];
     push_facets(out, record.role, labels, &record.metadata);
 }
@@ -78,6 +85,11 @@ pub(crate) fn encode_filter(filter: &Filter) -> Vec<u8> {
     let labels = [&filter.tool, &filter.session_id, &filter.agent_id];
     push_facets(&mut out, filter.role, labels, &filter.metadata);
     out
+}
+
+/// The hash of a session's facet.
+pub(crate) fn session_key(session_id: &str) -> u64 {
+    xxh3_64(&[&[SESSION], session_id.as_bytes()].concat())
 }
 
 fn text(bytes: &[u8]) -> &str {
@@ -99,7 +111,18 @@ impl<'a> Encoded<'a> {
     }
 
     pub fn facets(self) -> impl Iterator<Item = &'a [u8]> + Clone {
-        Fields(self.0).skip(2)
+        Fields(self.0).skip(3)
+    }
+
+    pub fn chunks(self) -> impl ExactSizeIterator<Item = Range<usize>> {
+        let ends = Fields(self.0).nth(2).unwrap_or_default().as_chunks().0;
+        let offset = |bytes| u32::from_le_bytes(bytes) as usize;
+        ends.as_chunks().0.iter().map(move |&[start, end]| offset(start)..offset(end))
+    }
+
+    pub fn session_and_agent(self) -> (Option<&'a str>, Option<&'a str>) {
+        let label = |tag| self.facets().find_map(|facet| facet.strip_prefix(&[tag])).map(text);
+        (label(SESSION), label(AGENT))
     }
 
     pub fn decode(self) -> Record {

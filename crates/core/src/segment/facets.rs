@@ -17,7 +17,7 @@ pub(crate) struct Facets {
     hashes: HashIndex,
     /// The facet at each position of `hashes`.
     facet_numbers: Flat<u32>,
-    /// In order, so a session's previous and next turn are neighbours here.
+    /// In order.
     rows: Jagged<u32>,
     prebuilt: BTreeMap<u32, RowSet>,
 }
@@ -54,6 +54,11 @@ impl Facets {
             self.facet_numbers[self.hashes.find(xxh3_64(facet))].iter().copied().find(has_facet)?;
         let built = || Cow::Owned(RowSet::from_sorted(self.rows.get(number)));
         Some(self.prebuilt.get(&number).map_or_else(built, Cow::Borrowed))
+    }
+
+    /// The rows of the facet with this hash. Nothing that keeps records apart may rely on it.
+    pub fn rows_by_hash(&self, hash: u64) -> &[u32] {
+        self.hashes.find(hash).next().map_or(&[], |at| self.rows.get(self.facet_numbers[at]))
     }
 
     pub fn size_bytes(&self) -> usize {

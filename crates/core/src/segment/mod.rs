@@ -4,15 +4,18 @@ mod documents;
 mod encoding;
 mod facets;
 mod selection;
+mod turns;
 mod view;
 
 use documents::Documents;
 pub(crate) use documents::Signals;
 use facets::Facets;
 pub(crate) use selection::{FilterPlan, Selection};
+pub(crate) use turns::{Direction, Turn};
 pub(crate) use view::SegmentView;
 
 use crate::Record;
+use crate::arrays::Flat;
 use crate::dense::DenseIndex;
 use crate::parallel::BuildThreads;
 use crate::sparse::SparseIndex;
@@ -28,6 +31,7 @@ pub(crate) struct BuildContext<'a> {
 pub(crate) struct Segment {
     pub documents: Documents,
     facets: Facets,
+    pub turns: Flat<Turn>,
     pub sparse: SparseIndex,
     pub dense: Option<DenseIndex>,
 }
@@ -46,8 +50,9 @@ impl Segment {
         };
         // The vectors come last, when the text indexes' working memory is free again.
         let (sparse, (facets, documents)) = threads.join(text_indexes, attributes);
+        let turns = Turn::of_rows(&documents, sparse.lengths(), context.config.analyzer);
         let vectors = records.iter().map(|record| record.embeddings.iter().map(Vec::as_slice));
-        Self { documents, facets, sparse, dense: DenseIndex::build(vectors, None, context) }
+        Self { documents, facets, turns, sparse, dense: DenseIndex::build(vectors, None, context) }
     }
 
     /// Joins the live rows of `parts`. With `extend_graph`, the first part's graph is kept and
@@ -71,7 +76,13 @@ impl Segment {
             parts.first().and_then(|part| part.segment.dense.as_ref()).filter(|_| extend_graph);
         let dense =
             DenseIndex::build(rows().map(|(segment, row)| segment.vectors_of(row)), base, context);
-        Self { facets: Facets::new(&documents), documents, sparse, dense }
+        let turns = Turn::of_rows(&documents, sparse.lengths(), context.config.analyzer);
+        Self { facets: Facets::new(&documents), documents, turns, sparse, dense }
+    }
+
+    /// `session` is a [`Turn::session`].
+    pub fn session_rows(&self, session: u64) -> &[u32] {
+        self.facets.rows_by_hash(session)
     }
 
     pub fn vectors_of(&self, row: u32) -> impl Iterator<Item = &[f32]> {
@@ -81,6 +92,6 @@ impl Segment {
     /// Everything but the records' own text and attributes.
     pub fn index_bytes(&self) -> usize {
         let dense = self.dense.as_ref().map_or(0, DenseIndex::size_bytes);
-        self.facets.size_bytes() + self.sparse.size_bytes() + dense
+        self.facets.size_bytes() + self.turns.size_bytes() + self.sparse.size_bytes() + dense
     }
 }

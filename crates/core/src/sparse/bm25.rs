@@ -45,6 +45,8 @@ pub(crate) struct Scorer {
     /// Heaviest first. Every path adds terms in this order, so sums round alike in any layout.
     pub terms: Vec<WeightedTerm>,
     pub saturation: Saturation,
+    /// The score of a record of average length with each term of the query once, known or not.
+    full_score: f64,
 }
 
 impl Scorer {
@@ -55,9 +57,11 @@ impl Scorer {
         records_with: impl Fn(Term) -> usize,
     ) -> Self {
         let (k1, b) = (f64::from(parameters.k1), f64::from(parameters.b));
+        let mut full_score = 0.0;
         let weigh = |&(term, repeats): &(Term, u16)| {
             let with = records_with(term);
             let idf = (((records - with) as f64 + 0.5) / (with as f64 + 0.5)).ln_1p();
+            full_score += idf * f64::from(repeats);
             let weight = (idf * (k1 + 1.0) * f64::from(repeats)) as f32;
             (with > 0).then_some(WeightedTerm { term, weight })
         };
@@ -68,7 +72,12 @@ impl Scorer {
             base: ((k1 * (1.0 - b)) as f32).max(1e-30),
             per_word: (k1 * b * records as f64 / total_length.max(1) as f64) as f32,
         };
-        Self { terms, saturation }
+        Self { terms, saturation, full_score }
+    }
+
+    /// How much of the query a record with this score has, from 0 to 1.
+    pub fn coverage(&self, score: f32) -> f64 {
+        (f64::from(score) / self.full_score).min(1.0)
     }
 }
 

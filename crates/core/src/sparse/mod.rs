@@ -9,7 +9,7 @@ mod search;
 use bytemuck::{Pod, Zeroable};
 
 pub use bm25::Bm25;
-pub(crate) use bm25::Scorer;
+pub(crate) use bm25::{Scorer, WeightedTerm};
 
 use crate::arrays::{Flat, HashIndex};
 use crate::text::Term;
@@ -62,6 +62,18 @@ impl SparseIndex {
 
     pub fn total_length(&self) -> u64 {
         self.total_length
+    }
+
+    /// The words in each row.
+    pub fn lengths(&self) -> &[f32] {
+        &self.lengths
+    }
+
+    pub fn row_has(&self, row: u32, term: Term) -> bool {
+        self.find(term).is_some_and(|number| match self.occurrences(number) {
+            Occurrences::Column(column) => column[row as usize] > 0,
+            Occurrences::Postings { rows, .. } => rows.binary_search(&row).is_ok(),
+        })
     }
 
     fn occurrences(&self, term: usize) -> Occurrences<'_> {

@@ -2,6 +2,7 @@
 
 mod config;
 mod merge_policy;
+mod sessions;
 mod snapshot;
 mod staging;
 mod state;

@@ -6,6 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Config;
 use crate::dense::Scaled;
+use crate::segment::Turn;
 use crate::sparse::Scorer;
 use crate::text::{Term, TermCounts};
 use crate::{Metric, Record};
@@ -13,6 +14,7 @@ use crate::{Metric, Record};
 /// A record, analysed once so that scanning it is cheap.
 pub(crate) struct Staged {
     pub record: Record,
+    pub turn: Turn,
     id_hash: u64,
     terms: TermCounts,
     /// One bit for each term, which rules out most absent terms without a search.
@@ -35,7 +37,9 @@ impl Staged {
             .for_each(|(word, bit)| term_bits[word] |= bit);
         let factors =
             record.embeddings.iter().map(|vector| Scaled::new(vector, config.metric).factor);
+        let speaker = record.agent_id.as_ref().map_or(0, |name| config.analyzer.name_term(name));
         Self {
+            turn: Turn::new(record.session_id.as_deref(), speaker, terms.length as f32),
             id_hash: xxh3_64(record.id.as_bytes()),
             terms,
             term_bits,

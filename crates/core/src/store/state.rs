@@ -63,6 +63,7 @@ impl State {
             let row = view.live_row_of(id)?;
             let mut record = view.segment.documents.record(row);
             record.embeddings = view.segment.vectors_of(row).map(<[f32]>::to_vec).collect();
+            record.chunks = view.segment.documents.get(row).chunks().collect();
             Some(record)
         })
     }

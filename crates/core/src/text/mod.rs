@@ -1,5 +1,7 @@
 //! Turns text into the terms that BM25 counts.
 
+mod dates;
+mod passage;
 mod stop_words;
 mod words;
 
@@ -8,6 +10,8 @@ use std::cell::RefCell;
 use rust_stemmers::{Algorithm, Stemmer};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+pub(crate) use dates::{DAY_MS, dates_in};
+pub(crate) use passage::PASSAGE_BYTES;
 use words::Span;
 
 /// A term is known by the 64-bit hash of its text, so indexes hold no strings.
@@ -21,6 +25,11 @@ const STOP_WORD: Term = 0;
 thread_local! {
     /// The terms of recent tokens: stemming costs ten times more than the rest of analysis.
     static RECENT: RefCell<Vec<(u64, Term)>> = RefCell::new(vec![(0, STOP_WORD); CACHE_SLOTS]);
+}
+
+/// Enough of a term to recognise it among a query's few. It keeps their order.
+pub(crate) fn short_term(term: Term) -> u32 {
+    (term >> 32) as u32
 }
 
 /// The distinct terms of a text in hash order, each with its count.
@@ -91,6 +100,12 @@ impl Analyzer {
         let runs = terms.chunk_by(|a, b| a == b);
         counts.extend(runs.map(|run| (run[0], u16::try_from(run.len()).unwrap_or(u16::MAX))));
         TermCounts { counts, length }
+    }
+
+    /// The short form of a name's longest term, which for an identifier is all of it; or else 0.
+    pub(crate) fn name_term(&self, name: &str) -> u32 {
+        let longest = self.terms(name).0.into_iter().rev().max_by_key(String::len);
+        longest.map_or(0, |term| short_term(xxh3_64(term.as_bytes())))
     }
 
     fn term_text(&self, token: &str) -> Option<String> {

@@ -90,3 +90,17 @@ impl Generator {
 pub fn ids(store: &MemoryStore, query: &Query, options: &SearchOptions) -> Vec<String> {
     store.search(query, options).unwrap().hits.into_iter().map(|hit| hit.record.id).collect()
 }
+
+/// Runs `check` with the records in the buffer, in a scanned segment and behind a graph.
+pub fn in_each_layout(records: &[Record], check: impl Fn(&MemoryStore)) {
+    let builder = MemoryStore::builder().staging_capacity(1 << 16).min_graph_nodes(2);
+    let store = builder.build().unwrap();
+    store.add_batch(records).unwrap();
+    assert_eq!(store.stats().segments, 0);
+    check(&store);
+    store.flush();
+    check(&store);
+    store.compact().unwrap();
+    assert_eq!(store.stats().graphs > 0, !records[0].embeddings.is_empty());
+    check(&store);
+}

@@ -5,21 +5,7 @@ use memlane_core::{
 };
 use rand::prelude::*;
 
-use crate::data::{DAY_MS, Generator, NOW_MS, ids};
-
-/// Runs `check` with the records in the buffer, in a scanned segment and behind a graph.
-fn in_each_layout(records: &[Record], check: impl Fn(&MemoryStore)) {
-    let builder = MemoryStore::builder().staging_capacity(1 << 16).min_graph_nodes(2);
-    let store = builder.build().unwrap();
-    store.add_batch(records).unwrap();
-    assert_eq!(store.stats().segments, 0);
-    check(&store);
-    store.flush();
-    check(&store);
-    store.compact().unwrap();
-    assert_eq!(store.stats().graphs > 0, !records[0].embeddings.is_empty());
-    check(&store);
-}
+use crate::data::{DAY_MS, Generator, NOW_MS, ids, in_each_layout};
 
 fn nearest(store: &MemoryStore, record: &Record) -> Vec<String> {
     let options = SearchOptions::new().branch(Branch::Dense).top_k(1).candidates(1);
@@ -213,7 +199,7 @@ fn future_undated_and_ancient_records_rank_sanely() {
             ["future", "undated", "40 days", "50 years", "100 years", "200 years", "start of time"];
         assert_eq!(ids(store, &query, &options), newest_first);
         let hits = store.search(&query, &options).unwrap().hits;
-        assert_eq!((hits[0].recency_factor, hits[1].recency_factor), (1.0, 0.5));
+        assert_eq!([0, 1].map(|at| hits[at].explanation.recency_factor), [1.0, 0.5]);
         let dated = query.with_filter(Filter::new().since_ms(i64::MIN));
         assert_eq!(ids(store, &dated, &options).len(), 6);
     });

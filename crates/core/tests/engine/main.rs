@@ -1,10 +1,14 @@
 //! The engine through its public interface, mostly against a plain model of it.
 
+mod balanced;
+mod balanced_model;
 mod concurrency;
 mod data;
 mod dense;
+mod diversity;
 mod faults;
 mod keyword;
+mod long_texts;
 mod model;
 mod modes;
 mod ranking;

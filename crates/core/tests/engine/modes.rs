@@ -1,6 +1,8 @@
 //! Threads never change an answer.
 
-use memlane_core::{Hit, MemoryStore, ParallelMode, Query, SearchOptions, Snapshot, ThreadPool};
+use memlane_core::{
+    Hit, MemoryStore, ParallelMode, Query, Ranking, SearchOptions, Snapshot, ThreadPool,
+};
 
 use crate::data::Generator;
 
@@ -24,7 +26,10 @@ fn every_mode_on_any_number_of_threads_gives_the_sequential_hits() {
     assert_eq!((stats.segments, stats.graphs, stats.staged), (3, 2, 100));
 
     let queries: Vec<Query> = (0..100).map(|_| generator.filtered_query()).collect();
-    for options in [SearchOptions::new(), SearchOptions::new().exact(true).candidates(20)] {
+    for options in [
+        SearchOptions::new(),
+        SearchOptions::new().ranking(Ranking::classic()).exact(true).candidates(20),
+    ] {
         let expected =
             answers(&snapshot, &queries, &options.clone().mode(ParallelMode::Sequential));
         for threads in [1, 2, 3, 8] {

@@ -24,7 +24,8 @@ fn three_records() -> (MemoryStore, Query) {
 #[track_caller]
 fn assert_hit(hit: &Hit, id: &str, [relevance, recency, importance]: [f64; 3]) {
     assert_eq!(hit.record.id, id);
-    let found = [hit.relevance, hit.recency_factor, hit.importance_factor, hit.score];
+    let parts = hit.explanation;
+    let found = [parts.relevance(), parts.recency_factor, parts.importance_factor, hit.score];
     let wanted = [relevance, recency, importance, relevance * recency * importance];
     assert!(found.iter().zip(wanted).all(|(a, b)| (a - b).abs() < 1e-12), "{found:?} {wanted:?}");
 }
@@ -32,7 +33,8 @@ fn assert_hit(hit: &Hit, id: &str, [relevance, recency, importance]: [f64; 3]) {
 #[test]
 fn the_defaults_are_k_60_thirty_days_and_a_weight_of_0_3() {
     let (store, query) = three_records();
-    let hits = store.search(&query, &SearchOptions::new()).unwrap().hits;
+    let hits =
+        store.search(&query, &SearchOptions::new().ranking(Ranking::classic())).unwrap().hits;
     assert_hit(&hits[0], "both", [1.0 / 61.0 + 1.0 / 62.0, 0.85, 1.5]);
     assert_hit(&hits[1], "words", [1.0 / 62.0 + 1.0 / 63.0, 1.0, 1.0]);
     assert_hit(&hits[2], "vector", [1.0 / 61.0, 0.775, 1.25]);
@@ -91,6 +93,8 @@ fn settings_out_of_range_are_refused_by_name() {
     for (options, cause) in [
         (options().top_k(0), "top-k is 0"),
         (options().top_k(10_001), "limit of 10000"),
+        (options().diversity(1.5), "diversity is 1.5"),
+        (options().ranking(classic.importance_weight(-1.0)), "importance weight"),
         (options().ef(0), "ef is 0"),
         (options().ranking(classic.recency_weight(f64::NAN)), "recency weight"),
         (options().ranking(classic.half_life(Duration::ZERO)), "half-life"),

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use memlane_core::{Metadata, Scalar};
-use serde::de::{Deserializer, Visitor};
+use serde::de::{DeserializeOwned, Deserializer, Visitor};
 
 use super::Fields;
 use crate::Cause;
@@ -74,6 +74,23 @@ impl Field<'_> {
             }
         }
         Ok(metadata)
+    }
+
+    pub(crate) fn object(&self) -> Result<Fields<'_>, Cause> {
+        serde_json::from_str(self.json).map_err(|_| self.wrong_type("an object"))
+    }
+
+    /// Any structure. The error is serde's, without a position.
+    pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T, String> {
+        serde_json::from_str(self.json).map_err(|error| {
+            let message = error.to_string();
+            let message = message.split(" at line ").next().unwrap_or_default();
+            // The message quotes the value, which may be long.
+            let (found, expected) = message.rsplit_once(", expected ").unwrap_or((message, ""));
+            let expected =
+                if expected.is_empty() { String::new() } else { format!(", expected {expected}") };
+            format!("in {}, {}{}", quote(&self.key), escape(&shorten(found)), escape(&expected))
+        })
     }
 
     /// A scalar as it is, and anything else as its JSON text.

@@ -2,6 +2,7 @@
 
 mod broken;
 mod examples;
+mod labelled;
 mod layouts;
 mod mutations;
 mod queries;

@@ -21,7 +21,7 @@ const QUERIES: &str = r#"[{"id":1,"text":"é","since":"01.03.2026","until":"25.0
 const SPLINTERS: &str =
     "{ } [ ] \" \\ , : - . 0 \n \r \0 \u{1b} \u{FEFF} 猫 \\u \\ud800 null NaN 1e999 99999999999999";
 
-fn damage(text: &str, rng: &mut Pcg64) -> Vec<u8> {
+pub fn damage(text: &str, rng: &mut Pcg64) -> Vec<u8> {
     let splinters: Vec<_> = SPLINTERS.split(' ').collect();
     let mut bytes = text.as_bytes().to_vec();
     for _ in 0..rng.random_range(1..4) {

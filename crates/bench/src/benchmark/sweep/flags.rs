@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use memlane_core::{
-    Branch, DenseBackend, MemoryStore, Metric, ParallelMode, SearchOptions, StoreBuilder, limits,
+    Branch, DenseBackend, MemoryStore, Metric, ParallelMode, Ranking, SearchOptions, StoreBuilder,
+    limits,
 };
 
 use crate::cli::values::{self, MAX_QUERIES, MAX_RECORDS, MAX_REPEATS, count};
@@ -50,6 +51,9 @@ pub struct Flags {
     /// Both branches fused, or one in its own order and with its own scores
     #[arg(long, default_value = "hybrid", value_parser = values::branch())]
     pub branch: Branch,
+    /// How a hybrid search orders its candidates; balanced is also timed against classic
+    #[arg(long, default_value = "classic", value_parser = values::ranking())]
+    pub ranking: Ranking,
     /// The HNSW behind the dense branch
     #[arg(long, value_name = "BACKEND", default_value = "tuned", value_parser = values::backend())]
     pub dense: DenseBackend,
@@ -86,7 +90,10 @@ impl Flags {
             modes: if self.modes.is_empty() { ParallelMode::ALL } else { &self.modes }.to_vec(),
             threads: rising(&self.threads, &machine::default_threads()),
             effort: self.care().effort,
-            options: SearchOptions::new().top_k(self.top_k).candidates(self.candidates),
+            options: SearchOptions::new()
+                .top_k(self.top_k)
+                .candidates(self.candidates)
+                .ranking(self.ranking),
         }
     }
 
@@ -108,7 +115,7 @@ impl Flags {
         let branches = match self.branch {
             Branch::Sparse => "BM25 alone".to_owned(),
             Branch::Dense => format!("{dense} alone"),
-            _ => format!("BM25 and {dense}"),
+            _ => format!("BM25 and {dense}, {} ranking", self.ranking.as_str()),
         };
         format!("{branches}, top {} of {}", self.top_k, self.candidates.max(self.top_k))
     }

@@ -3,16 +3,14 @@
 mod flags;
 mod workload;
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use anyhow::Result;
 pub use flags::Flags;
-use memlane_core::{DenseBackend, Hit};
+use memlane_core::{Branch, DenseBackend, Hit, Ranking};
 use workload::Workload;
 
-use crate::files::{cannot_write, check_apart, check_writable, create_parent};
+use crate::files::{check_apart, check_writable, write_buffered};
 use crate::labels::{counted, duration, measure};
 use crate::machine;
 use crate::measure::index::Index;
@@ -61,8 +59,11 @@ pub fn run(flags: &Flags) -> Result<()> {
             counted(queries.len(), "query"),
         ));
         print_modes(measured.rows.iter());
+        if flags.branch == Branch::Hybrid && flags.ranking != Ranking::classic() {
+            study.compare_with_classic(&index, &queries)?;
+        }
         if let Some(path) = flags.run_file.as_ref().filter(|_| size == largest) {
-            write_run_file(path, &workload, &measured.hits).map_err(cannot_write(path))?;
+            write_run_file(path, &workload, &measured.hits)?;
         }
     }
     let care = flags.care();
@@ -70,12 +71,11 @@ pub fn run(flags: &Flags) -> Result<()> {
     study.finish(flags.run_file.as_deref())
 }
 
-fn write_run_file(path: &Path, workload: &Workload, hits: &[Vec<Hit>]) -> std::io::Result<()> {
-    create_parent(path)?;
-    let mut file = BufWriter::new(File::create(path)?);
-    for (index, hits) in hits.iter().enumerate() {
-        let hits = hits.iter().map(|hit| (hit.record.id.as_str(), hit.score));
-        memlane_formats::write_run(&mut file, &workload.query_id(index), hits)?;
-    }
-    file.flush()
+fn write_run_file(path: &Path, workload: &Workload, hits: &[Vec<Hit>]) -> Result<()> {
+    write_buffered(path, |file| {
+        hits.iter().enumerate().try_for_each(|(index, hits)| {
+            let hits = hits.iter().map(|hit| (hit.record.id.as_str(), hit.score));
+            memlane_formats::write_run(file, &workload.query_id(index), hits)
+        })
+    })
 }

@@ -4,6 +4,7 @@ mod amdahl;
 mod build;
 mod filters;
 mod mixed;
+mod quality;
 mod recall;
 mod scaling;
 mod speedup;
@@ -31,10 +32,12 @@ pub enum Chart {
     RecallThroughput,
     MixedLoad,
     Filters,
+    Quality,
+    QualityByCategory,
 }
 
 impl Chart {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 13] = [
         Self::Speedup,
         Self::Efficiency,
         Self::Throughput,
@@ -46,6 +49,8 @@ impl Chart {
         Self::RecallThroughput,
         Self::MixedLoad,
         Self::Filters,
+        Self::Quality,
+        Self::QualityByCategory,
     ];
 
     pub fn file_name(self) -> &'static str {
@@ -61,6 +66,8 @@ impl Chart {
             Self::RecallThroughput => "recall_throughput.png",
             Self::MixedLoad => "mixed_load.png",
             Self::Filters => "filters.png",
+            Self::Quality => "quality.png",
+            Self::QualityByCategory => "quality_by_category.png",
         }
     }
 }
@@ -84,6 +91,10 @@ pub fn of(table: Table, info: &RunInfo) -> Vec<(Chart, Figure)> {
         Table::Recall(rows) => vec![(Chart::RecallThroughput, recall::figure(rows))],
         Table::Mixed(rows) => vec![(Chart::MixedLoad, mixed::figure(rows))],
         Table::Filters(rows) => vec![(Chart::Filters, filters::figure(rows))],
+        Table::Quality(rows) => vec![
+            (Chart::Quality, quality::overall(&rows)),
+            (Chart::QualityByCategory, quality::by_category(&rows)),
+        ],
     };
     figures.retain(|(_, figure)| !figure.panels.is_empty());
     figures

@@ -96,7 +96,7 @@ fn panel(size: usize, x_title: &str, modes: &[(&Mode, &SweepRow)], lanes: &[Lane
         for (index, lane) in lanes.iter().enumerate() {
             let Some(value) = (lane.value)(row) else { continue };
             let y = Bar::position(place, index, lanes.len());
-            bars.push(Bar { y, value, colour: lane.paint.colour(mode.look.colour) });
+            bars.push(Bar { y, value, range: None, colour: lane.paint.colour(mode.look.colour) });
         }
     }
     let values: Vec<f64> = bars.iter().map(|bar| bar.value.max(0.0)).collect();

@@ -47,7 +47,9 @@ impl Figure {
     /// Says that the error bars, if there are any, are confidence intervals.
     pub fn note_intervals(self) -> Self {
         let series = self.panels.iter().flat_map(|panel| &panel.series);
-        let mut ranges = series.flat_map(|series| &series.points).filter_map(|point| point.range);
+        let bars = self.panels.iter().flat_map(|panel| &panel.bars).filter_map(|bar| bar.range);
+        let mut ranges =
+            series.flat_map(|series| &series.points).filter_map(|point| point.range).chain(bars);
         let has_bars = ranges.any(|[low, high]| low != high);
         self.note_if(has_bars, "Error bars are 95% confidence intervals.")
     }
@@ -128,6 +130,8 @@ pub struct Bar {
     /// The position on an axis of names; the first name is at 0.
     pub y: f64,
     pub value: f64,
+    /// The ends of an error bar.
+    pub range: Option<[f64; 2]>,
     pub colour: RGBColor,
 }
 

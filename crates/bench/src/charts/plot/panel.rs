@@ -41,7 +41,7 @@ pub(super) struct PlacedPanel<'a> {
 pub(super) fn bar_height(panel: &Panel, columns: usize) -> Option<f64> {
     let thickness = if columns == 1 { 24.0 } else { 18.0 };
     let bars = panel.bars.len() as f64;
-    let row_heights = (bars * thickness / Bar::FILL).max(panel.y.ticks.len() as f64 * 52.0);
+    let row_heights = (bars * thickness / Bar::FILL).max(panel.y.ticks.len() as f64 * 38.0);
     (bars > 0.0).then_some(TITLE_HEIGHT + row_heights + X_AXIS_HEIGHT)
 }
 
@@ -188,6 +188,14 @@ impl<'a> PlacedPanel<'a> {
             let (end, y) = (self.x(bar.value), self.y(bar.y));
             let lane = Rect::around((end, y), 0.0, thickness.min(34.0) - 2.0);
             canvas.rect(Rect { left: self.frame.left, ..lane }, bar.colour)?;
+            let whisker = bar.range.map(|ends| ends.map(|end| self.x(end)));
+            if let Some(ends) = whisker {
+                canvas.line(&ends.map(|x| (x, y)), INK, 2.0, None)?;
+                for x in ends {
+                    canvas.line(&[(x, y - 5.0), (x, y + 5.0)], INK, 2.0, None)?;
+                }
+            }
+            let end = whisker.map_or(end, |[_, high]| high.max(end));
             canvas.text(
                 &labels::measure(bar.value),
                 (end + 6.0, y),

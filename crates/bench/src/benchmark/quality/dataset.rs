@@ -1,0 +1,180 @@
+//! The labelled questions of a run: from a public data set, or the generator's planted facts.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use memlane_core::{Query, Record};
+use memlane_corpus::{AgentCorpus, PlantedFact, TextVectorizer};
+use memlane_embed::{CachedEmbedder, MiniLm};
+use memlane_formats::{Collection, Question, read_beir, read_locomo, read_longmemeval};
+
+use crate::cli::UsageError;
+use crate::cli::values::{MAX_RECORDS, count};
+use crate::data::{EmbedderChoice, VectorSource};
+use crate::labels::counted;
+use crate::machine;
+use crate::terminal::printable;
+
+/// `balanced` was tuned on this many of LoCoMo's conversations, so they are also reported apart.
+const TUNING_CONVERSATIONS: usize = 3;
+const GENERATED_DIM: usize = 128;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Source {
+    /// LoCoMo's conversations, locomo10.json
+    #[arg(long, value_name = "FILE", group = "data")]
+    locomo: Option<PathBuf>,
+    /// A BEIR folder: corpus.jsonl, queries.jsonl and qrels/test.tsv
+    #[arg(long, value_name = "DIR", group = "data")]
+    beir: Option<PathBuf>,
+    /// LongMemEval's questions with their histories, as JSON
+    #[arg(long, value_name = "FILE", group = "data")]
+    longmemeval: Option<PathBuf>,
+    /// Where vectors come from; none searches by keywords only
+    #[arg(long, value_name = "NAME", default_value = "auto")]
+    embedder: EmbedderChoice,
+    /// Without a data set: a smaller generated history
+    #[arg(long, conflicts_with = "data")]
+    quick: bool,
+    /// Without a data set: sessions to generate [default: 5000; 750 with --quick]
+    #[arg(long, value_name = "N", conflicts_with = "data", value_parser = count(MAX_RECORDS))]
+    sessions: Option<usize>,
+    /// Seed of the generated history
+    #[arg(long, value_name = "N", default_value_t = 42)]
+    pub seed: u64,
+}
+
+pub struct Dataset {
+    pub name: String,
+    pub collections: Vec<Collection>,
+    vectors: VectorSource,
+}
+
+impl Source {
+    /// The files that it reads, each with its flag.
+    pub fn files(&self) -> Vec<(&'static str, PathBuf)> {
+        let in_folder = |folder: &PathBuf| {
+            ["corpus.jsonl", "queries.jsonl", "qrels/test.tsv"]
+                .map(|name| ("--beir", folder.join(name)))
+        };
+        let files = [("--locomo", &self.locomo), ("--longmemeval", &self.longmemeval)];
+        let files = files.into_iter().filter_map(|(flag, path)| Some((flag, path.clone()?)));
+        files.chain(self.beir.iter().flat_map(in_folder)).collect()
+    }
+
+    pub fn read(&self) -> Result<Dataset> {
+        let mut vectors = match self.embedder {
+            EmbedderChoice::None => VectorSource::Nowhere,
+            _ => VectorSource::Model(CachedEmbedder::minilm()),
+        };
+        for (_, path) in self.files() {
+            let bytes = path.metadata().map_or(0, |file| file.len());
+            machine::ensure_fits(&path.display().to_string(), 4.0 * bytes as f64)?;
+        }
+        let (name, collections) = if let Some(path) = &self.locomo {
+            ("LoCoMo".into(), with_tuning_apart(read_locomo(path)?))
+        } else if let Some(path) = &self.longmemeval {
+            ("LongMemEval".into(), read_longmemeval(path)?)
+        } else if let Some(folder) = &self.beir {
+            let name = folder.canonicalize().unwrap_or_default();
+            let name = printable(&name.file_name().unwrap_or_default().to_string_lossy());
+            (format!("BEIR {name}"), vec![read_beir(folder)?])
+        } else {
+            match self.embedder {
+                EmbedderChoice::Minilm => bail!(UsageError(
+                    "--embedder minilm needs a data set; generated records bring their own vectors"
+                        .into()
+                )),
+                EmbedderChoice::Auto => {
+                    vectors = VectorSource::Generator(TextVectorizer::new(GENERATED_DIM));
+                }
+                EmbedderChoice::None => {}
+            }
+            ("planted facts".into(), vec![self.planted_facts()?])
+        };
+        Ok(Dataset { name, collections, vectors })
+    }
+
+    fn planted_facts(&self) -> Result<Collection> {
+        let sessions = self.sessions.unwrap_or(if self.quick { 750 } else { 5_000 });
+        let corpus = AgentCorpus::builder().sessions(sessions).dim(GENERATED_DIM).seed(self.seed);
+        machine::ensure_fits(&counted(sessions, "session"), 2.0 * corpus.estimated_bytes() as f64)?;
+        let corpus = corpus.build();
+        let questions = |(fact, number): (&PlantedFact, usize)| {
+            let history = if fact.outdated_ids.is_empty() { "stated once" } else { "superseded" };
+            [("own words", &fact.question), ("synonyms", &fact.paraphrase)].map(
+                |(wording, query)| Question {
+                    id: format!("f{number}-{}", wording.replace(' ', "-")),
+                    query: query.clone(),
+                    categories: vec![format!("{history}, {wording}")],
+                    relevant: [(fact.answer_id.clone(), 1)].into(),
+                    outdated: fact.outdated_ids.clone(),
+                    ..Question::default()
+                },
+            )
+        };
+        let questions = corpus.facts().iter().zip(1..).flat_map(questions).collect();
+        Ok(Collection { records: corpus.into_records(), questions })
+    }
+}
+
+fn with_tuning_apart(mut conversations: Vec<Collection>) -> Vec<Collection> {
+    let count = conversations.len();
+    for (index, conversation) in conversations.iter_mut().enumerate() {
+        let part = match index < TUNING_CONVERSATIONS {
+            true => format!("conversations 1-{TUNING_CONVERSATIONS}"),
+            false => format!("conversations {}-{count}", TUNING_CONVERSATIONS + 1),
+        };
+        if count > TUNING_CONVERSATIONS {
+            conversation.questions.iter_mut().for_each(|q| q.categories.push(part.clone()));
+        }
+    }
+    conversations
+}
+
+impl Dataset {
+    pub fn questions(&self) -> impl Iterator<Item = &Question> {
+        self.collections.iter().flat_map(|collection| &collection.questions)
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &Record> {
+        self.collections.iter().flat_map(|collection| &collection.records)
+    }
+
+    pub fn has_vectors(&self) -> bool {
+        !matches!(self.vectors, VectorSource::Nowhere)
+    }
+
+    pub fn describe(&self) -> String {
+        format!(
+            "{}: {} about {} in {}, with {}",
+            self.name,
+            counted(self.questions().count(), "question"),
+            counted(self.records().count(), "record"),
+            counted(self.collections.len(), "store"),
+            self.vectors.describe()
+        )
+    }
+
+    pub fn embed(&mut self) -> Result<()> {
+        if let VectorSource::Model(_) = self.vectors {
+            let (records, bytes) =
+                (self.records().count(), self.records().map(|r| r.content.len()).sum());
+            let needed = 2.0 * machine::index_bytes(records, records, MiniLm::DIM, bytes);
+            machine::ensure_fits(&format!("the vectors of {}", self.name), needed)?;
+        }
+        let has_vectors = self.has_vectors();
+        let (mut records, mut queries) = (Vec::<&mut Record>::new(), Vec::<&mut Query>::new());
+        for collection in &mut self.collections {
+            records.extend(&mut collection.records);
+            queries.extend(collection.questions.iter_mut().map(|question| &mut question.query));
+        }
+        if !has_vectors {
+            records.iter_mut().for_each(|record| record.embeddings.clear());
+            queries.iter_mut().for_each(|query| query.embedding = None);
+        }
+        self.vectors.fill_records(records)?;
+        self.vectors.fill_queries(queries)
+    }
+}

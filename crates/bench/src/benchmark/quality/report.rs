@@ -1,0 +1,146 @@
+//! Averages the outcomes into rows, and shows them.
+
+use std::collections::BTreeSet;
+
+use memlane_core::Ranking;
+
+use super::Outcome;
+use super::dataset::Dataset;
+use super::systems::System;
+use crate::labels::{counted, grouped};
+use crate::measure::relevance::Marks;
+use crate::measure::stats::{Estimate, mean};
+use crate::tables::QualityRow;
+use crate::terminal::{clip, heading, paragraph, print_table};
+
+const ALL: &str = "all";
+type MarksOf = fn(&Outcome) -> Option<Marks>;
+const LEVELS: [(&str, MarksOf); 2] =
+    [("record", |outcome| Some(outcome.records)), ("session", |outcome| outcome.sessions)];
+
+/// By level, then by category, then by system.
+pub fn rows(dataset: &Dataset, systems: &[System], outcomes: &[Vec<Outcome>]) -> Vec<QualityRow> {
+    let categories = dataset.questions().flat_map(|question| &question.categories);
+    let categories =
+        BTreeSet::from_iter(categories.filter(|name| !matches!(name.trim(), "" | ALL)));
+    let balanced = systems.iter().position(|system| system.name == Ranking::balanced().as_str());
+    let mut rows = Vec::new();
+    for (level, marks_of) in LEVELS {
+        for category in [None].into_iter().chain(categories.iter().map(Some)) {
+            let marks = |outcomes: &Vec<Outcome>| {
+                let asked = dataset.questions().zip(outcomes);
+                let own = asked.filter(|(q, _)| category.is_none_or(|c| q.categories.contains(c)));
+                Vec::from_iter(own.filter_map(|(_, outcome)| marks_of(outcome)))
+            };
+            let marks = Vec::from_iter(outcomes.iter().map(marks));
+            for (index, system) in systems.iter().enumerate().filter(|_| !marks[0].is_empty()) {
+                let other = balanced.filter(|&balanced| balanced != index);
+                rows.push(QualityRow {
+                    dataset: dataset.name.clone(),
+                    system: system.name.clone(),
+                    level: level.into(),
+                    category: category.map_or(ALL, |category| category).into(),
+                    ..averages(&marks[index], other.map(|other| &marks[other][..]))
+                });
+            }
+        }
+    }
+    rows
+}
+
+fn averages(marks: &[Marks], balanced: Option<&[Marks]>) -> QualityRow {
+    let parts = |Estimate { value, low, high }| (value, low, high);
+    let share = |of: fn(&Marks) -> Option<f64>| {
+        let (value, low, high) = parts(mean(&Vec::from_iter(marks.iter().filter_map(of))));
+        (value, low.map(|low| low.max(0.0)), high.map(|high| high.min(1.0)))
+    };
+    let optional =
+        |(value, low, high): (f64, _, _)| (Some(value).filter(|v| !v.is_nan()), low, high);
+    let pairs = marks.iter().zip(balanced.unwrap_or_default());
+    let gains = Vec::from_iter(pairs.map(|(own, other)| own.recall_10 - other.recall_10));
+
+    let mut row = QualityRow { questions: marks.len(), ..QualityRow::default() };
+    (row.recall_5, row.recall_5_low, row.recall_5_high) = share(|m| Some(m.recall_5));
+    (row.recall_10, row.recall_10_low, row.recall_10_high) = share(|m| Some(m.recall_10));
+    (row.hit_rate_10, row.hit_rate_10_low, row.hit_rate_10_high) = share(|m| Some(m.hit_10));
+    (row.mrr_10, row.mrr_10_low, row.mrr_10_high) = share(|m| Some(m.reciprocal_rank_10));
+    (row.ndcg_10, row.ndcg_10_low, row.ndcg_10_high) = share(|m| Some(m.ndcg_10));
+    (row.newer_first, row.newer_first_low, row.newer_first_high) =
+        optional(share(|m| m.newer_first));
+    (row.recall_10_gain, row.recall_10_gain_low, row.recall_10_gain_high) =
+        optional(parts(mean(&gains)));
+    row
+}
+
+pub fn print(rows: &[QualityRow]) {
+    for level in rows.chunk_by(|a, b| a.level == b.level) {
+        let groups = Vec::from_iter(level.chunk_by(|a, b| a.category == b.category));
+        heading(&format!(
+            "By {}, over {}",
+            level[0].level,
+            counted(level[0].questions, "question")
+        ));
+        print_systems(groups[0]);
+        if groups.len() > 1 {
+            heading(&format!("Recall@10 by {} and kind of question", level[0].level));
+            print_categories(&groups[1..]);
+        }
+    }
+}
+
+fn three_places(value: Option<f64>) -> String {
+    value.map(|value| format!("{value:.3}")).unwrap_or_default()
+}
+
+fn print_systems(rows: &[QualityRow]) {
+    let cells = |row: &QualityRow| {
+        let margin =
+            |value: f64, high: Option<f64>| high.map(|high| format!(" ±{:.3}", high - value));
+        let gain = |gain| {
+            format!("{gain:+.3}{}", margin(gain, row.recall_10_gain_high).unwrap_or_default())
+        };
+        let interval = row.recall_10_low.zip(row.recall_10_high);
+        [
+            row.system.clone(),
+            three_places(Some(row.recall_5)),
+            three_places(Some(row.recall_10)),
+            interval.map(|(low, high)| format!("{low:.3}-{high:.3}")).unwrap_or_default(),
+            row.recall_10_gain.map(gain).unwrap_or_default(),
+            three_places(Some(row.hit_rate_10)),
+            three_places(Some(row.mrr_10)),
+            three_places(Some(row.ndcg_10)),
+            three_places(row.newer_first),
+        ]
+    };
+    let newer = if rows[0].newer_first.is_some() { "newer" } else { "" };
+    let header = [
+        "<system",
+        "recall@5",
+        "recall@10",
+        "95% CI",
+        "vs balanced",
+        "hit@10",
+        "MRR@10",
+        "nDCG@10",
+        newer,
+    ];
+    print_table(header, &Vec::from_iter(rows.iter().map(cells)));
+    if !newer.is_empty() {
+        paragraph("newer: how often a changed fact's newest statement ranks above its older ones.");
+    }
+}
+
+fn print_categories(groups: &[&[QualityRow]]) {
+    let header = ["<kind", "questions", "bm25", "dense", "rrf", "classic", "balanced"];
+    let cells = |rows: &&[QualityRow]| {
+        std::array::from_fn(|column| match column {
+            0 => clip(&rows[0].category, 40),
+            1 => grouped(rows[0].questions),
+            _ => {
+                let own = rows.iter().find(|row| row.system == header[column]);
+                own.map_or("-".into(), |row| three_places(Some(row.recall_10)))
+            }
+        })
+    };
+    print_table(header, &Vec::from_iter(groups.iter().map(cells)));
+}

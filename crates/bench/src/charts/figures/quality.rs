@@ -1,0 +1,100 @@
+//! How well each ranking finds the labelled records.
+
+use plotters::style::RGBColor;
+
+use crate::charts::palette;
+use crate::charts::plot::{Axis, Bar, Figure, Key, Panel};
+use crate::labels::counted;
+use crate::measure::stats::Estimate;
+use crate::tables::QualityRow;
+
+/// Each kind of system, with the index of its colour and that colour's strength.
+const KINDS: [(&str, usize, f64); 4] = [
+    ("one branch", 5, 1.0),
+    ("fused by rank", 3, 0.7),
+    ("balanced", 1, 1.0),
+    ("balanced without one part", 1, 0.4),
+];
+
+struct Measure {
+    title: &'static str,
+    of: fn(&QualityRow) -> Estimate,
+}
+
+const RECALL: Measure = Measure {
+    title: "Recall@10",
+    of: |r| Estimate { value: r.recall_10, low: r.recall_10_low, high: r.recall_10_high },
+};
+const NDCG: Measure = Measure {
+    title: "nDCG@10",
+    of: |r| Estimate { value: r.ndcg_10, low: r.ndcg_10_low, high: r.ndcg_10_high },
+};
+
+fn kind(row: &QualityRow) -> usize {
+    match row.system.as_str() {
+        "rrf" | "classic" => 1,
+        "balanced" => 2,
+        name if name.starts_with("without") => 3,
+        _ => 0,
+    }
+}
+
+fn colour(kind: usize) -> RGBColor {
+    let (_, index, strength) = KINDS[kind];
+    palette::tint(palette::other(index).colour, strength)
+}
+
+pub fn overall(rows: &[QualityRow]) -> Figure {
+    let groups = groups(rows.iter().filter(|row| row.category == "all"));
+    let panels = groups.iter().flat_map(|rows| {
+        let title = format!("{}, by {}", rows[0].dataset, rows[0].level);
+        [RECALL, NDCG].map(|measure| panel(title.clone(), &measure, rows))
+    });
+    figure("Retrieval quality", panels.collect(), &groups)
+}
+
+pub fn by_category(rows: &[QualityRow]) -> Figure {
+    let is_shown =
+        |row: &&QualityRow| row.category != "all" && row.level == "record" && kind(row) < 3;
+    let groups = groups(rows.iter().filter(is_shown));
+    let panels = groups.iter().map(|rows| {
+        let questions = counted(rows[0].questions, "question");
+        panel(format!("{} ({questions})", rows[0].category), &RECALL, rows)
+    });
+    figure("Retrieval quality by kind of question", panels.collect(), &groups)
+}
+
+/// The rows of each data set, level and category, in the order of their first rows.
+fn groups<'a>(rows: impl Iterator<Item = &'a QualityRow>) -> Vec<Vec<&'a QualityRow>> {
+    let key = |row: &'a QualityRow| (&row.dataset, &row.level, &row.category);
+    let mut groups: Vec<Vec<&QualityRow>> = Vec::new();
+    for row in rows {
+        match groups.iter_mut().find(|group| key(group[0]) == key(row)) {
+            Some(group) => group.push(row),
+            None => groups.push(vec![row]),
+        }
+    }
+    groups
+}
+
+fn figure(title: &str, panels: Vec<Panel>, groups: &[Vec<&QualityRow>]) -> Figure {
+    let shown = (0..KINDS.len()).filter(|&k| groups.iter().flatten().any(|row| kind(row) == k));
+    let keys = shown.map(|kind| (KINDS[kind].0.into(), Key::Fill(colour(kind)))).collect();
+    Figure { keys, columns: panels.len().clamp(1, 2), ..Figure::new(title, panels) }
+        .note("Longer is better.")
+        .note_intervals()
+}
+
+fn panel(title: String, measure: &Measure, rows: &[&QualityRow]) -> Panel {
+    let bar = |(place, row): (usize, &&QualityRow)| {
+        let Estimate { value, low, high } = (measure.of)(row);
+        let range = low.zip(high).map(Into::into);
+        Bar { y: Bar::position(place, 0, 1), value, range, colour: colour(kind(row)) }
+    };
+    let x = Axis::from_zero(measure.title, &[1.0]).up_to(1.0);
+    let y = Axis::names(rows.iter().map(|row| row.system.clone()));
+    Panel {
+        bars: rows.iter().enumerate().map(bar).collect(),
+        ..Panel::new(title, x, y, Vec::new())
+    }
+}

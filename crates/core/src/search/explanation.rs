@@ -1,0 +1,94 @@
+//! The parts of a score.
+
+use std::fmt;
+
+/// Where a hit's whole score comes from: four shares that add up, times six factors.
+///
+/// A share that does not apply is 0, and such a factor is 1. `Display` writes out the rest.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// From the sparse branch.
+    pub keywords: f64,
+    /// From the dense branch.
+    pub meaning: f64,
+    /// From good matches among the two turns before it and the two after it.
+    pub neighbours: f64,
+    /// From the best match in its session.
+    pub session: f64,
+    /// Above 1 if the query names its agent.
+    pub speaker_factor: f64,
+    /// Above 1 if the query names its date.
+    pub date_factor: f64,
+    /// At most 1.
+    pub recency_factor: f64,
+    /// At least 1.
+    pub importance_factor: f64,
+    /// Above 1 if it took the place of an older statement of the same thing; below 1 if it gave
+    /// its place to a newer one.
+    pub update_factor: f64,
+    /// Below 1 if it resembles an earlier hit, and [diversity](crate::SearchOptions::diversity) is on.
+    pub diversity_factor: f64,
+}
+
+impl Explanation {
+    #[inline(always)]
+    pub(crate) fn of_match([keywords, meaning]: [f64; 2]) -> Self {
+        Self {
+            keywords,
+            meaning,
+            neighbours: 0.0,
+            session: 0.0,
+            speaker_factor: 1.0,
+            date_factor: 1.0,
+            recency_factor: 1.0,
+            importance_factor: 1.0,
+            update_factor: 1.0,
+            diversity_factor: 1.0,
+        }
+    }
+
+    /// The sum of the shares.
+    #[inline(always)]
+    pub fn relevance(&self) -> f64 {
+        self.keywords + self.meaning + self.neighbours + self.session
+    }
+
+    /// The relevance times all factors, which is the hit's score up to rounding.
+    #[inline(always)]
+    pub fn score(&self) -> f64 {
+        self.factors().iter().fold(self.relevance(), |score, (_, factor)| score * factor)
+    }
+
+    #[inline(always)]
+    fn factors(&self) -> [(&'static str, f64); 6] {
+        [
+            ("speaker", self.speaker_factor),
+            ("date", self.date_factor),
+            ("recency", self.recency_factor),
+            ("importance", self.importance_factor),
+            ("update", self.update_factor),
+            ("diversity", self.diversity_factor),
+        ]
+    }
+}
+
+/// Like `(keywords 0.7500 + meaning 0.2100) × recency 0.95 × importance 1.05`.
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shares = [
+            ("keywords", self.keywords),
+            ("meaning", self.meaning),
+            ("neighbours", self.neighbours),
+            ("session", self.session),
+        ];
+        let shares = shares.iter().filter(|(_, share)| *share != 0.0);
+        match &Vec::from_iter(shares.map(|(name, share)| format!("{name} {share:.4}")))[..] {
+            [] => f.write_str("0")?,
+            [only] => f.write_str(only)?,
+            several => write!(f, "({})", several.join(" + "))?,
+        }
+        let mut factors = self.factors().into_iter().filter(|(_, factor)| *factor != 1.0);
+        factors.try_for_each(|(name, factor)| write!(f, " × {name} {factor:.2}"))
+    }
+}

@@ -1,0 +1,72 @@
+//! Maximal marginal relevance (Carbonell and Goldstein, 1998), with the penalty in proportion to
+//! the score, so that one setting suits every ranking's scale.
+
+use std::cell::OnceCell;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::Ranked;
+use crate::dense::Scaled;
+use crate::search::scope::Scope;
+use crate::text::TermCounts;
+
+struct Contender<'a> {
+    ranked: Ranked,
+    direction: Option<Scaled<'a>>,
+    terms: OnceCell<TermCounts>,
+    /// How many of the chosen it has been compared with.
+    compared: usize,
+}
+
+impl Contender<'_> {
+    /// From 0 to 1: the cosine of their vectors, or else the share of their words that both have.
+    fn similarity(&self, other: &Self, scope: &Scope) -> f64 {
+        if let Some((own, other)) = self.direction.zip(other.direction) {
+            return own.cosine(other).max(0.0).into();
+        }
+        let [own, other] = [self, other].map(|of| {
+            let content = || scope.content_at(of.ranked.position);
+            &of.terms.get_or_init(|| scope.state.config.analyzer.count_terms(content())).counts
+        });
+        let is_shared = |count: &&(_, _)| other.binary_search_by_key(&count.0, |c| c.0).is_ok();
+        let shared = own.iter().filter(is_shared).count();
+        shared as f64 / (own.len() + other.len() - shared).max(1) as f64
+    }
+
+    fn marked_down(&self) -> f64 {
+        self.ranked.score * self.ranked.explanation.diversity_factor
+    }
+}
+
+/// Picks `top_k` of `ranked` one by one, each marked down for the most similar of those before it.
+pub(super) fn select(ranked: Vec<Ranked>, scope: &Scope, weight: f64, top_k: usize) -> Vec<Ranked> {
+    let mut contenders = Vec::from_iter(ranked.into_iter().map(|ranked| Contender {
+        direction: scope.direction_at(ranked.position),
+        ranked,
+        terms: OnceCell::new(),
+        compared: 0,
+    }));
+    // Scores only fall, so only the leader of the queue needs to be up to date. They are never
+    // negative, so their bits order them.
+    let key = |index, contender: &Contender| (contender.marked_down().to_bits(), Reverse(index));
+    let mut queue = BinaryHeap::from_iter(contenders.iter().enumerate().map(|(i, c)| key(i, c)));
+    let mut chosen: Vec<usize> = Vec::new();
+    while chosen.len() < top_k
+        && let Some((_, Reverse(index))) = queue.pop()
+    {
+        let leader = &contenders[index];
+        let unseen = chosen[leader.compared..].iter();
+        let similarities = unseen.map(|&other| leader.similarity(&contenders[other], scope));
+        let Some(similarity) = similarities.reduce(f64::max) else {
+            chosen.push(index);
+            continue;
+        };
+        let leader = &mut contenders[index];
+        let factor = &mut leader.ranked.explanation.diversity_factor;
+        *factor = factor.min(1.0 - weight * similarity);
+        leader.compared = chosen.len();
+        queue.push(key(index, leader));
+    }
+    let hit = |contender: &Contender| Ranked { score: contender.marked_down(), ..contender.ranked };
+    chosen.into_iter().map(|index| hit(&contenders[index])).collect()
+}

@@ -1,0 +1,77 @@
+//! What the best matches lend to the turns around them, as an answer often follows its question.
+
+use super::joined::Joined;
+use super::{Ranking, Signal, best_first};
+use crate::search::scope::Scope;
+use crate::segment::{Direction, Turn};
+
+/// Only this many of the best matches lend support.
+const LENDERS: usize = 30;
+/// The shares of its match that a record lends to the next turn in a direction, and the one beyond.
+const SHARES: [(Direction, [f64; 2]); 2] =
+    [(Direction::Later, [0.4, 0.2]), (Direction::Earlier, [0.28, 0.14])];
+/// The share of its session's best match that a record gets.
+const SESSION_SHARE: f64 = 0.3;
+/// A turn of this many words takes all the support that it is offered.
+const IDEAL_WORDS: f64 = 20.0;
+
+/// The most records that can enter from outside the candidate lists.
+pub(super) const MAX_NEWCOMERS: usize = 4 * LENDERS;
+
+pub(super) struct Support {
+    /// For each entry.
+    from_neighbours: Vec<f64>,
+    /// Each session that has a lender with its best match, open-addressed. Session 0 is none.
+    sessions: [(u64, f64); 4 * LENDERS.next_power_of_two()],
+}
+
+impl Support {
+    /// Enters the supported turns that neither branch found. `matches` has each entry's own match.
+    pub fn gather(joined: &mut Joined, matches: &[f64], scope: &Scope, ranking: &Ranking) -> Self {
+        let from_neighbours = vec![0.0; matches.len() + MAX_NEWCOMERS];
+        let mut support = Self { from_neighbours, sessions: [(0, 0.0); _] };
+        let keys = matches.iter().zip(&joined.entries).map(|(&own, entry)| (own, entry.position));
+        let lenders = Vec::from_iter(best_first(keys, LENDERS).map(|index| {
+            let position = joined.entries[index].position;
+            (position, scope.turn_at(position).session, matches[index])
+        }));
+        for (position, session, own) in lenders {
+            if session == 0 || own == 0.0 {
+                continue;
+            }
+            if ranking.uses(Signal::Session) {
+                let slot = &mut support.sessions[support.slot_of(session)];
+                *slot = (session, slot.1.max(own));
+            }
+            for (direction, shares) in SHARES.iter().filter(|_| ranking.uses(Signal::Neighbours)) {
+                let turns = scope.turns_from(position, session, *direction);
+                // A turn that the filter leaves out still keeps the others at their distance.
+                for (share, turn) in shares.iter().zip(turns) {
+                    if scope.admits(turn) && scope.turn_at(turn).words > 0.0 {
+                        support.from_neighbours[joined.enter(turn)] += share * own;
+                    }
+                }
+            }
+        }
+        support
+    }
+
+    #[inline(always)]
+    fn slot_of(&self, session: u64) -> usize {
+        let mut slot = session as usize % self.sessions.len();
+        while self.sessions[slot].0 != session && self.sessions[slot].0 != 0 {
+            slot = (slot + 1) % self.sessions.len();
+        }
+        slot
+    }
+
+    /// What an entry takes from its neighbours and from its session. A very short turn has little
+    /// to tell, and a long one needs no context.
+    #[inline(always)]
+    pub fn of(&self, index: usize, turn: Turn) -> [f64; 2] {
+        let words = f64::from(turn.words);
+        let uptake = 4.0 * words * IDEAL_WORDS / (words + IDEAL_WORDS).powi(2);
+        let from_session = SESSION_SHARE * self.sessions[self.slot_of(turn.session)].1;
+        [uptake * self.from_neighbours[index], uptake * from_session]
+    }
+}

@@ -1,0 +1,67 @@
+//! Follows a session through the segments and the staging buffer.
+//!
+//! Deleted records are passed over, so a merge, which drops them, changes no record's neighbours.
+
+use super::State;
+use crate::segment::{Direction, SegmentView};
+
+impl State {
+    /// The position of the session's nearest live record beyond `position`, which is one of its own.
+    #[inline]
+    pub fn adjacent_turn(&self, position: u32, session: u64, direction: Direction) -> Option<u32> {
+        let (mut index, mut base) = (0, 0);
+        while let Some(view) = self.segments.get(index) {
+            if position - base < view.rows() as u32 {
+                let start = view.segment.turns[(position - base) as usize].adjacent_row(direction);
+                if let Some(row) = first_live(view, start, direction) {
+                    return Some(base + row);
+                }
+                break;
+            }
+            (index, base) = (index + 1, base + view.rows() as u32);
+        }
+        let staged = |base: u32| {
+            let own = self.staging.live().filter(|(_, staged)| staged.turn.session == session);
+            own.map(move |(slot, _)| base + slot)
+        };
+        let entered = |view: &SegmentView| {
+            let start = view.segment.session_rows(session);
+            let start = match direction {
+                Direction::Earlier => start.last(),
+                Direction::Later => start.first(),
+            };
+            first_live(view, start.copied(), direction)
+        };
+        match direction {
+            Direction::Earlier => {
+                let is_staged = index == self.segments.len();
+                let earlier = || staged(base).take_while(|&other| other < position).last();
+                is_staged.then(earlier).flatten().or_else(|| {
+                    self.segments[..index].iter().rev().find_map(|view| {
+                        base -= view.rows() as u32;
+                        Some(base + entered(view)?)
+                    })
+                })
+            }
+            Direction::Later => {
+                for (other, view) in self.segments.iter().enumerate().skip(index) {
+                    if let Some(row) = (other > index).then(|| entered(view)).flatten() {
+                        return Some(base + row);
+                    }
+                    base += view.rows() as u32;
+                }
+                staged(base).find(|&other| other > position)
+            }
+        }
+    }
+}
+
+/// The first live row of a session from `start` on.
+#[inline(always)]
+fn first_live(view: &SegmentView, start: Option<u32>, direction: Direction) -> Option<u32> {
+    let mut row = start?;
+    while !view.is_live(row) {
+        row = view.segment.turns[row as usize].adjacent_row(direction)?;
+    }
+    Some(row)
+}

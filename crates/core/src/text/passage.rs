@@ -1,0 +1,33 @@
+//! Finds where in a long text a query's words are.
+
+use std::ops::Range;
+
+use super::Analyzer;
+
+/// About three lines. Passages overlap by half.
+pub(crate) const PASSAGE_BYTES: usize = 300;
+/// A cut moves on this far at most to fall between words.
+const MAX_SHIFT_BYTES: usize = 40;
+
+impl Analyzer {
+    /// The first passage of `text` with the most of the query's terms, if any has one.
+    pub(crate) fn best_passage(&self, text: &str, query: &str) -> Option<Range<usize>> {
+        let wanted = self.count_terms(query).counts;
+        let cut_near = |at: usize| {
+            let at = text.ceil_char_boundary(at);
+            let mut ahead = text.as_bytes()[at..].iter().take(MAX_SHIFT_BYTES);
+            at + ahead.position(u8::is_ascii_whitespace).filter(|_| at > 0).unwrap_or(0)
+        };
+        let (mut best, mut most) = (None, 0);
+        for start in (0..text.len()).step_by(PASSAGE_BYTES / 2) {
+            let passage = cut_near(start)..cut_near(start + PASSAGE_BYTES);
+            let terms = self.count_terms(&text[passage.clone()]).counts;
+            let is_wanted = |term: &&(_, _)| wanted.binary_search_by_key(&term.0, |w| w.0).is_ok();
+            let count = terms.iter().filter(is_wanted).count();
+            if count > most {
+                (best, most) = (Some(passage), count);
+            }
+        }
+        best
+    }
+}

@@ -1,0 +1,60 @@
+//! Maximal marginal relevance.
+
+use memlane_core::{Hit, MemoryStore, Query, Ranking, Record, SearchOptions};
+
+use crate::data::{Generator, ids, in_each_layout};
+
+#[test]
+fn twenty_copies_do_not_fill_the_top_ten() {
+    let copies = (0..20).map(|n| (format!("copy {n}"), "build failed".to_owned(), 0));
+    let others = (1..=12).map(|n| (format!("other {n}"), format!("build {n} is slow today"), n));
+    let texts = Vec::from_iter(copies.chain(others));
+    for (has_vectors, ranking) in
+        [(true, Ranking::balanced()), (false, Ranking::balanced()), (true, Ranking::classic())]
+    {
+        let vector = |axis| Vec::from_iter((0..13).map(|at| if at == axis { 1.0 } else { 0.1 }));
+        let record = |(id, text, axis): &(String, String, usize)| {
+            let record = Record::new(text).with_id(id);
+            if has_vectors { record.with_embedding(vector(*axis)) } else { record }
+        };
+        let query = Query::new("build failed").with_embedding(vector(0));
+        in_each_layout(&Vec::from_iter(texts.iter().map(record)), |store| {
+            let copies = |diversity| {
+                let options = SearchOptions::new().ranking(ranking).diversity(diversity);
+                ids(store, &query, &options).iter().filter(|id| id.starts_with("copy")).count()
+            };
+            assert_eq!((copies(0.0), copies(1.0)), (10, 1));
+        });
+    }
+}
+
+#[test]
+fn the_lazy_queue_picks_what_comparing_every_pair_picks() {
+    let mut generator = Generator::new(5, 8);
+    let mut records = generator.records(500);
+    records.iter_mut().for_each(|record| record.embeddings = vec![generator.vector()]);
+    let store = MemoryStore::builder().build().unwrap();
+    store.add_batch(&records).unwrap();
+    let cosine = |a: &Hit, b: &Hit| {
+        let [a, b] = [a, b].map(|hit| store.get(&hit.record.id).unwrap().embeddings.remove(0));
+        let dot =
+            |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(x, y)| f64::from(x * y)).sum::<f64>();
+        dot(&a, &b) / (dot(&a, &a) * dot(&b, &b)).sqrt()
+    };
+    for _ in 0..10 {
+        // With every record a candidate, a search for all of them gives the whole pool.
+        let (query, options) = (generator.query(), SearchOptions::new().candidates(500));
+        let mut pool = store.search(&query, &options.clone().top_k(500)).unwrap().hits;
+        let picked = store.search(&query, &options.diversity(0.6)).unwrap().hits;
+        assert_eq!(picked.len(), 10);
+        for (place, hit) in picked.iter().enumerate() {
+            let marked_down = |other: &Hit| {
+                let likeness = picked[..place].iter().map(|p| cosine(p, other)).fold(0.0, f64::max);
+                other.score * (1.0 - 0.6 * likeness)
+            };
+            let best = pool.iter().map(marked_down).fold(0.0, f64::max);
+            let own = pool.remove(pool.iter().position(|p| p.record.id == hit.record.id).unwrap());
+            assert!((hit.score - best).abs() < 1e-5 && (marked_down(&own) - best).abs() < 1e-5);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! BEIR's layout (Thakur et al., 2021): a corpus, queries, and graded labels.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io::Read;
+use std::path::Path;
+
+use memlane_core::{Metric, Query, Record, limits};
+
+use super::{Collection, Layout, Question};
+use crate::encoding::TextFile;
+use crate::error::{Fault, quote};
+use crate::json::{Fields, Objects};
+use crate::{Cause, FormatError};
+
+const LAYOUT: Layout = Layout("BEIR");
+
+/// Reads `corpus.jsonl`, and those of `queries.jsonl` that `qrels/test.tsv` labels.
+///
+/// A document is its title and its text. As in trec_eval, a relevant document that the corpus
+/// lacks still counts.
+pub fn read_beir(folder: &Path) -> Result<Collection, FormatError> {
+    let records = read_items(&folder.join("corpus.jsonl"), "documents", |fields, id, text| {
+        let title = fields.take_filled(&["title"])?.map(|title| title.text()).transpose()?;
+        let record =
+            Record::new(title.map_or_else(|| text.clone(), |title| format!("{title} {text}")));
+        let record = record.with_id(id);
+        record.validate(Metric::Cosine)?;
+        Ok(record)
+    })?;
+    let mut questions = read_items(&folder.join("queries.jsonl"), "queries", |_, id, text| {
+        let query = Query::new(text);
+        query.validate(Metric::Cosine)?;
+        Ok(Question { id, query, ..Question::default() })
+    })?;
+    let labels = folder.join("qrels").join("test.tsv");
+    label(&labels, &mut questions).map_err(|fault| fault.in_file(&labels))?;
+    Ok(Collection { records, questions })
+}
+
+/// `make` gets each object's other fields, its id and its text.
+fn read_items<T>(
+    path: &Path,
+    what: &'static str,
+    make: impl Fn(&mut Fields<'_>, String, String) -> Result<T, Cause>,
+) -> Result<Vec<T>, FormatError> {
+    let mut ids = HashSet::new();
+    let mut read = |mut fields: Fields<'_>| {
+        let id = LAYOUT.field(&mut fields, "_id")?.label()?;
+        if !ids.insert(id.clone()) {
+            return Err(LAYOUT.broken(format!("the id {} is used twice", quote(&id))));
+        }
+        let text = LAYOUT.field(&mut fields, "text")?.text()?;
+        make(&mut fields, id, text)
+    };
+    let mut read_all = || {
+        let (mut objects, mut items) =
+            (Objects::open(path, "line", limits::MAX_RECORD_BYTES)?, Vec::new());
+        while let Some((line, fields)) = objects.next()? {
+            items.push(read(fields).map_err(|cause| cause.at(line))?);
+        }
+        if items.is_empty() { Err(Cause::Empty(what).into()) } else { Ok(items) }
+    };
+    read_all().map_err(|fault: Fault| fault.in_file(path))
+}
+
+/// Keeps the questions that have a relevant document.
+fn label(path: &Path, questions: &mut Vec<Question>) -> Result<(), Fault> {
+    let (mut file, mut bytes) = (TextFile::open(path)?, Vec::new());
+    file.bytes.read_to_end(&mut bytes)?;
+    let text = str::from_utf8(&bytes).map_err(|_| Cause::Encoding(file.encoding))?;
+    let text = text.replace("\r\n", "\n");
+    let mut grades: HashMap<&str, &mut BTreeMap<String, u32>> =
+        questions.iter_mut().map(|question| (&*question.id, &mut question.relevant)).collect();
+    let lines = text.split(['\n', '\r']).zip(1..).filter(|(line, _)| !line.trim().is_empty());
+    for (index, (line, number)) in lines.enumerate() {
+        let cells =
+            Vec::from_iter(line.trim().split('\t').map(|cell| cell.trim().trim_matches('"')));
+        let broken = |problem| LAYOUT.broken(problem).at(number);
+        let [query, document, grade] = cells[..] else {
+            return Err(broken(format!(
+                "{} is not a query, a document and a grade between tabs",
+                quote(line)
+            )));
+        };
+        match (grade.parse::<i32>(), grades.get_mut(query)) {
+            (Err(_), None) if index == 0 => {}
+            (Err(_), _) => {
+                return Err(broken(format!("the grade {} is not a whole number", quote(grade))));
+            }
+            (_, None) => {
+                return Err(broken(format!("queries.jsonl has no query {}", quote(query))));
+            }
+            (Ok(grade @ 1..), Some(relevant)) => {
+                relevant.insert(document.into(), grade.cast_unsigned());
+            }
+            (Ok(_), _) => {}
+        }
+    }
+    questions.retain(|question| !question.relevant.is_empty());
+    if questions.is_empty() { Err(Cause::Empty("relevant documents").into()) } else { Ok(()) }
+}
