@@ -1,23 +1,45 @@
 #!/usr/bin/env bash
-# Measures everything in docs/study.md, and replaces results/reference/.
+# Measures everything in docs/study.md and docs/ranking.md, and replaces results/reference/.
 # Run nothing else meanwhile. Name parts to run only those: scripts/reproduce.sh mixed recall
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+all=(sweep mixed filters recall balanced quality)
 parts=("$@")
-[ $# -gt 0 ] || parts=(sweep mixed filters recall)
+[ $# -gt 0 ] || parts=("${all[@]}")
 for part in "${parts[@]}"; do
-    case $part in
-        sweep | mixed | filters | recall) ;;
-        *) echo "error: no part is called '$part'; choose from sweep, mixed, filters, recall" >&2; exit 2 ;;
-    esac
+    if [[ " ${all[*]} " != *" $part "* ]]; then
+        echo "error: no part is called '$part'; choose from: ${all[*]}" >&2
+        exit 2
+    fi
 done
 
+# The name of a table, then the arguments that make it.
+measure() {
+    cargo run --locked --release --bin benchmark -- "${@:2}" --output "results/reference/$1.csv"
+}
+
+# The same for a public data set, whose path comes last.
+measure_quality() {
+    if [ -e "${!#}" ]; then
+        measure "quality_$1" quality "${@:2}"
+    else
+        echo "skipped $1: ${!#} does not exist; see docs/ranking.md" >&2
+    fi
+}
+
+data=${MEMLANE_DATA:-data}
 for part in "${parts[@]}"; do
     case $part in
-        sweep) arguments=(--output) ;;
-        filters) arguments=(filters --corpus 100k,1m --output) ;;
-        *) arguments=("$part" --output) ;;
+        sweep) measure sweep ;;
+        filters) measure filters filters --corpus 100k,1m ;;
+        balanced) measure balanced --ranking balanced --corpus 100k --threads 1,2 ;;
+        quality)
+            measure quality_facts quality
+            measure_quality locomo --locomo "$data/locomo/locomo10.json"
+            measure_quality scifact --beir "$data/scifact"
+            measure_quality longmemeval --embedder none --longmemeval "$data/longmemeval/longmemeval_s.json"
+            ;;
+        *) measure "$part" "$part" ;;
     esac
-    cargo run --locked --release --bin benchmark -- "${arguments[@]}" "results/reference/$part.csv"
 done
