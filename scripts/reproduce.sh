@@ -35,7 +35,8 @@ for part in "${parts[@]}"; do
         filters) measure filters filters --corpus 100k,1m ;;
         balanced) measure balanced --ranking balanced --corpus 100k --threads 1,2 ;;
         quality)
-            measure quality_facts quality
+            measure quality_facts quality --embedder minilm
+            measure quality_facts_synthetic quality
             measure_quality locomo --locomo "$data/locomo/locomo10.json"
             measure_quality scifact --beir "$data/scifact"
             measure_quality longmemeval --embedder none --longmemeval "$data/longmemeval/longmemeval_s.json"

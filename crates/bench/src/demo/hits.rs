@@ -1,5 +1,7 @@
 //! Hits as people read them.
 
+use std::collections::HashSet;
+
 use console::style;
 use memlane_core::{Analyzer, BranchHit, Hit, Record};
 
@@ -35,7 +37,10 @@ fn rank(place: Option<BranchHit>) -> String {
 /// What matched, in `width` columns.
 pub fn excerpt(hit: &Hit, question: &str, width: usize) -> String {
     let part = hit.matched_part(question);
-    let shown = snippet(part, question, width - 1);
+    // A log's repeated lines would fill the space before the one that matters.
+    let mut seen = HashSet::new();
+    let lines = Vec::from_iter(part.lines().map(str::trim).filter(|&line| seen.insert(line)));
+    let shown = snippet(&lines.join(" "), question, width - 1);
     let is_cut = !hit.record.content.trim_start().starts_with(part.trim_start());
     if is_cut && !shown.starts_with('…') { format!("…{shown}") } else { shown }
 }
@@ -56,7 +61,7 @@ fn snippet(text: &str, question: &str, width: usize) -> String {
             columns += 1 + word.chars().count();
             columns <= width
         });
-        shown.flat_map(|(_, terms)| terms).collect::<std::collections::BTreeSet<_>>().len()
+        shown.flat_map(|(_, terms)| terms).collect::<HashSet<_>>().len()
     };
     let matching = (0..words.len()).filter(|&index| !matches[index].is_empty());
     let starts = [0].into_iter().chain(matching.map(|index| index.saturating_sub(LEAD_WORDS)));
@@ -92,6 +97,7 @@ pub fn print_in_full(hits: &[Hit], question: &str, now_ms: i64) {
         let labels = [
             Some(record.id.clone()),
             Some(speaker(record)).filter(|speaker| !speaker.is_empty()),
+            record.agent_id.as_ref().map(|agent| format!("agent {agent}")),
             record.session_id.as_ref().map(|session| format!("session {session}")),
             age(record, now_ms).map(|age| format!("{age} old")),
         ];

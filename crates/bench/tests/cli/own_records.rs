@@ -60,3 +60,28 @@ fn a_file_without_vectors_is_embedded_and_found_by_meaning() {
     succeeded(folder.online(&sweep).output().unwrap());
     assert_eq!(number(&folder.table("results/benchmark_results.csv")[0], "recall"), 1.0);
 }
+
+#[test]
+#[cfg(feature = "local")]
+#[ignore = "downloads the model"]
+fn with_the_real_model_a_changed_name_comes_first_and_a_long_logs_last_line_is_shown() {
+    let folder = Folder::new();
+    let records = [
+        ("2025-01-01", "Our CI provider is Jenkins.".into()),
+        ("2025-06-01", "Our CI provider is GitHub Actions.".into()),
+        ("2025-01-01", "I live in Berlin.".into()),
+        ("2025-06-01", "I live in Lisbon now.".into()),
+        ("2026-03-01", "step ok\n".repeat(3_000) + "the disk ran out of space"),
+    ];
+    let line = |(time, text)| serde_json::json!({"timestamp": time, "content": text}).to_string();
+    folder.write("a.jsonl", &records.map(line).join("\n"));
+    for (question, answer) in [
+        ("what is our CI provider", "GitHub Actions"),
+        ("where do I live", "Lisbon"),
+        ("storage full", "the disk ran out of space"),
+    ] {
+        let output = folder.online("demo --input a.jsonl --ask").arg(question).output();
+        let screen = crate::run::succeeded(output.unwrap());
+        assert_says(screen.split(" 2. ").next().unwrap(), &[answer]);
+    }
+}

@@ -26,7 +26,14 @@ fn bm25_on_scifact_is_within_0_01_of_lucenes_published_figure() {
 fn balanced_finds_the_evidence_in_the_conversations_that_it_was_not_tuned_on() {
     let rows = quality("--locomo", "locomo/locomo10.json");
     assert_eq!(number(row(&rows, "bm25", "all"), "questions"), 1_536.0);
-    let recall = |system| number(row(&rows, system, "conversations 4-10"), "recall_10");
-    assert!(recall("balanced") >= 0.73, "{}", recall("balanced"));
-    assert!(recall("bm25") >= 0.58, "{}", recall("bm25"));
+    let balanced = row(&rows, "balanced", "conversations 4-10");
+    assert!(number(balanced, "recall_10") >= 0.73, "{balanced:?}");
+}
+
+#[test]
+#[ignore = "needs LoCoMo"]
+fn bm25_on_locomo_is_within_0_01_of_the_documented_figure() {
+    let rows = quality("--embedder none --locomo", "locomo/locomo10.json");
+    let bm25 = row(&rows, "bm25", "all");
+    assert!((number(bm25, "recall_10") - 0.614).abs() <= 0.01, "{bm25:?}");
 }

@@ -12,9 +12,9 @@ pub struct Explanation {
     pub keywords: f64,
     /// From the dense branch.
     pub meaning: f64,
-    /// From good matches among the two turns before it and the two after it.
+    /// From the best of the two turns before it and the two after it.
     pub neighbours: f64,
-    /// From the best match in its session.
+    /// From a better match in its session.
     pub session: f64,
     /// Above 1 if the query names its agent.
     pub speaker_factor: f64,

@@ -6,6 +6,9 @@ pub(crate) const DAY_MS: i64 = 86_400_000;
 /// A text with more is a pasted log, not a question about a date.
 const MAX_DATES: usize = 4;
 const YEARS: Range<i64> = 1970..2200;
+/// After these, "in 2024" is a measure.
+const UNITS: [&str; 10] =
+    ["ms", "s", "us", "µs", "ns", "milliseconds", "seconds", "bytes", "steps", "lines"];
 const MONTHS: [&str; 12] = [
     "january",
     "february",
@@ -35,7 +38,8 @@ fn date_at(words: &[&str], at: usize, now_ms: i64) -> Option<Range<i64>> {
     let is_introduced = || ["in", "during"].iter().any(|it| word(-1).eq_ignore_ascii_case(it));
     let Some(month) = month_named(word(0)) else {
         return match year_named(word(0)) {
-            Some(year) => is_introduced().then(|| start_of(year, 1)..start_of(year + 1, 1)),
+            Some(year) => (is_introduced() && !UNITS.contains(word(1)))
+                .then(|| start_of(year, 1)..start_of(year + 1, 1)),
             None => iso_date(word(0)),
         };
     };
@@ -46,7 +50,10 @@ fn date_at(words: &[&str], at: usize, now_ms: i64) -> Option<Range<i64>> {
     if let Some(year) = year {
         return period(year, month, day);
     }
-    (day.is_some() || is_introduced()).then_some(())?;
+    // As in "Node 18 may break".
+    let is_verb =
+        *word(0) == "may" && day_named(word(1)).is_none() && word(-1).parse::<u8>().is_ok();
+    (is_introduced() || day.is_some() && !is_verb).then_some(())?;
     // Counting short years errs towards the future, and a leap day comes within eight years.
     let latest_year = (YEARS.start + now_ms / (365 * DAY_MS)).clamp(YEARS.start, YEARS.end);
     let periods = (0..=9).filter_map(|back| period(latest_year - back, month, day));
@@ -127,8 +134,16 @@ mod tests {
     #[test]
     fn other_words_and_numbers_are_no_dates() {
         let log = "2026-01-01 ".repeat(5);
-        for text in ["it may fail", "port 2024", "2026-13", "30 February 2026", "OPS-2026-01", &log]
-        {
+        for text in [
+            "it may fail",
+            "Node 18 may fail",
+            "in 2024 ms",
+            "port 2024",
+            "2026-13",
+            "30 February 2026",
+            "OPS-2026-01",
+            &log,
+        ] {
             assert_eq!(days(text), [], "{text}");
         }
         for now_ms in [i64::MIN, i64::MAX] {

@@ -102,10 +102,15 @@ impl Analyzer {
         TermCounts { counts, length }
     }
 
-    /// The short form of a name's longest term, which for an identifier is all of it; or else 0.
+    /// The short form of the term that stands for a name: a person's first name, or all of an
+    /// identifier. A name like "agent 7" has none, which is 0.
     pub(crate) fn name_term(&self, name: &str) -> u32 {
-        let longest = self.terms(name).0.into_iter().rev().max_by_key(String::len);
-        longest.map_or(0, |term| short_term(xxh3_64(term.as_bytes())))
+        let mut words = name.split_whitespace();
+        let first =
+            words.next().filter(|_| words.all(|word| word.starts_with(char::is_alphabetic)));
+        let whole =
+            self.terms(first.unwrap_or_default()).0.into_iter().rev().max_by_key(String::len);
+        whole.map_or(0, |term| short_term(xxh3_64(term.as_bytes())))
     }
 
     fn term_text(&self, token: &str) -> Option<String> {

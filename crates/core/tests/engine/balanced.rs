@@ -34,8 +34,8 @@ fn a_worked_example() {
                 hits.iter().map(|hit| format!("{:.4} = {}", hit.score, hit.explanation))
             ),
             [
-                "1.2968 = (keywords 0.8000 + meaning 0.2000 + session 0.3000) × recency 0.95 × importance 1.05",
-                "0.7350 = (neighbours 0.4000 + session 0.3000) × importance 1.05",
+                "0.9975 = (keywords 0.8000 + meaning 0.2000) × recency 0.95 × importance 1.05",
+                "0.8400 = (neighbours 0.5000 + session 0.3000) × importance 1.05",
             ]
         );
     });
@@ -71,6 +71,19 @@ fn an_old_fact_beats_fresh_notes_that_only_mention_its_subject() {
 }
 
 #[test]
+fn a_run_of_partial_matches_in_one_session_does_not_pass_the_whole_match() {
+    let filler = ["word"; 18].join(" ");
+    let note =
+        |n| aged(&format!("n{n}"), &format!("staging database {filler}"), 0).with_session("s");
+    let service = |n| aged(&format!("s{n}"), &format!("service {n} has port {n}"), 30);
+    let mut records = vec![aged("fact", "staging database port is 6543", 200)];
+    records.extend((0..12).map(note).chain((0..20).map(service)));
+    in_each_layout(&records, |store| {
+        assert_eq!(hits(store, &asked("staging database port"))[0].record.id, "fact");
+    });
+}
+
+#[test]
 fn a_newer_statement_of_the_fact_comes_first_and_the_old_one_second() {
     for (records, query) in staging_histories() {
         in_each_layout(&records, |store| {
@@ -82,8 +95,8 @@ fn a_newer_statement_of_the_fact_comes_first_and_the_old_one_second() {
 #[test]
 fn the_newer_of_two_old_statements_comes_first_but_another_subject_does_not() {
     let records = [
-        aged("first", "the queue owner is Ada", 400).with_embedding([1.0, 0.0]),
-        aged("second", "the queue owner is now Bo", 390).with_embedding([0.95, 0.2]),
+        aged("first", "the queue owner is Ada", 400).with_embedding([0.85, -0.5]),
+        aged("second", "the queue owner is now Bo", 390).with_embedding([0.8, 0.6]),
         aged("other", "the portal owner is Cy", 1).with_embedding([0.95, -0.2]),
     ];
     let query = asked("queue owner").with_embedding([1.0, 0.0]);
@@ -129,6 +142,7 @@ fn a_named_agent_or_date_settles_which_of_equal_matches_is_meant() {
     let records = [
         aged("today", "deploy failed", 0).with_agent("build-bot"),
         aged("by ops", "deploy failed", 1).with_agent("Ops-Bot"),
+        aged("by ada", "deploy failed", 2).with_agent("Ada Lovelace"),
         // On 1 June 1972.
         aged("in june", "deploy failed", 118).with_agent("build-bot"),
     ];
@@ -136,6 +150,7 @@ fn a_named_agent_or_date_settles_which_of_equal_matches_is_meant() {
         let first = |text, options: &SearchOptions| ids(store, &asked(text), options).remove(0);
         for (text, id, signal) in [
             ("which deploy of ops-bot failed?", "by ops", Signal::Speaker),
+            ("Ada's failed deploy", "by ada", Signal::Speaker),
             ("which deploy failed on June 1st?", "in june", Signal::Date),
             ("deploy failed 1972-06", "in june", Signal::Date),
         ] {

@@ -60,19 +60,20 @@ fn expected<'a>(store: &MemoryStore, model: &'a Model, query: &Query) -> Scored<
         let (mut lent, mut best_of_session) = (0.0, 0.0);
         for &(lender, own) in lenders.iter().filter(|(lender, _)| is_peer(lender)) {
             best_of_session = own.max(best_of_session);
-            lent += own
-                * match place(record) - place(lender) {
-                    1 => 0.4,
-                    2 => 0.2,
-                    -1 => 0.28,
-                    -2 => 0.14,
-                    _ => 0.0,
-                };
+            let share = match place(record) - place(lender) {
+                1 => 0.5,
+                2 => 0.25,
+                -1 => 0.35,
+                -2 => 0.175,
+                _ => 0.0,
+            };
+            lent = (share * own).max(lent);
         }
         let own = own(record).or((lent > 0.0).then_some(0.0))?;
         let length = terms(&record.content).len() as f64 / 20.0;
-        let relevance =
-            own + 4.0 * length / (1.0 + length).powi(2) * (lent + 0.3 * best_of_session);
+        let relevance = own
+            + 4.0 * length / (1.0 + length).powi(2)
+                * (lent + 0.3 * (best_of_session - own).max(0.0));
         let agent = record.agent_id.as_ref().unwrap();
         let speaker = if terms(query.text.as_ref().unwrap()).contains(agent) { 1.5 } else { 1.0 };
         let age = record.timestamp_ms.map_or(1.0, |t| (NOW_MS - t) as f64 / (30 * DAY_MS) as f64);

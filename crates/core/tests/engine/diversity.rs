@@ -14,7 +14,7 @@ fn twenty_copies_do_not_fill_the_top_ten() {
     {
         let vector = |axis| Vec::from_iter((0..13).map(|at| if at == axis { 1.0 } else { 0.1 }));
         let record = |(id, text, axis): &(String, String, usize)| {
-            let record = Record::new(text).with_id(id);
+            let record = Record::new(text).with_id(id).with_session(&id[..4]);
             if has_vectors { record.with_embedding(vector(*axis)) } else { record }
         };
         let query = Query::new("build failed").with_embedding(vector(0));
@@ -24,6 +24,7 @@ fn twenty_copies_do_not_fill_the_top_ten() {
                 ids(store, &query, &options).iter().filter(|id| id.starts_with("copy")).count()
             };
             assert_eq!((copies(0.0), copies(1.0)), (10, 1));
+            assert!(copies(0.5) <= 6, "{}", copies(0.5));
         });
     }
 }
@@ -49,8 +50,10 @@ fn the_lazy_queue_picks_what_comparing_every_pair_picks() {
         assert_eq!(picked.len(), 10);
         for (place, hit) in picked.iter().enumerate() {
             let marked_down = |other: &Hit| {
-                let likeness = picked[..place].iter().map(|p| cosine(p, other)).fold(0.0, f64::max);
-                other.score * (1.0 - 0.6 * likeness)
+                let likeness = picked[..place].iter().map(|p| cosine(p, other));
+                let left = |likeness: f64| 1.0 - 0.6 * likeness;
+                let after_copies = likeness.clone().filter(|&l| l >= 0.8).map(left).product();
+                other.score * likeness.map(left).fold(after_copies, f64::min)
             };
             let best = pool.iter().map(marked_down).fold(0.0, f64::max);
             let own = pool.remove(pool.iter().position(|p| p.record.id == hit.record.id).unwrap());

@@ -80,7 +80,7 @@ impl Field<'_> {
         serde_json::from_str(self.json).map_err(|_| self.wrong_type("an object"))
     }
 
-    /// Any structure. The error is serde's, without a position.
+    /// Any structure. The error is serde's, with its place counted from the key.
     pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T, String> {
         serde_json::from_str(self.json).map_err(|error| {
             let message = error.to_string();
@@ -89,7 +89,16 @@ impl Field<'_> {
             let (found, expected) = message.rsplit_once(", expected ").unwrap_or((message, ""));
             let expected =
                 if expected.is_empty() { String::new() } else { format!(", expected {expected}") };
-            format!("in {}, {}{}", quote(&self.key), escape(&shorten(found)), escape(&expected))
+            let within = match error.line() {
+                0 | 1 => String::new(),
+                line => format!(" ({} lines below that key)", line - 1),
+            };
+            format!(
+                "in {}{within}, {}{}",
+                quote(&self.key),
+                escape(&shorten(found)),
+                escape(&expected)
+            )
         })
     }
 

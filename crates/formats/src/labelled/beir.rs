@@ -34,6 +34,11 @@ pub fn read_beir(folder: &Path) -> Result<Collection, FormatError> {
     })?;
     let labels = folder.join("qrels").join("test.tsv");
     label(&labels, &mut questions).map_err(|fault| fault.in_file(&labels))?;
+    let labelled: HashSet<_> = questions.iter().flat_map(|q| q.relevant.keys()).collect();
+    if !records.iter().any(|record| labelled.contains(&record.id)) {
+        let cause = LAYOUT.broken("none of its documents is in corpus.jsonl".into());
+        return Err(Fault::from(cause).in_file(&labels));
+    }
     Ok(Collection { records, questions })
 }
 
@@ -72,30 +77,37 @@ fn label(path: &Path, questions: &mut Vec<Question>) -> Result<(), Fault> {
     let mut grades: HashMap<&str, &mut BTreeMap<String, u32>> =
         questions.iter_mut().map(|question| (&*question.id, &mut question.relevant)).collect();
     let lines = text.split(['\n', '\r']).zip(1..).filter(|(line, _)| !line.trim().is_empty());
-    for (index, (line, number)) in lines.enumerate() {
-        let cells =
-            Vec::from_iter(line.trim().split('\t').map(|cell| cell.trim().trim_matches('"')));
+    let mut lines = lines.peekable();
+    let header = lines.peek().and_then(|(line, _)| columns_named(line));
+    for (line, number) in lines.skip(header.is_some().into()) {
         let broken = |problem| LAYOUT.broken(problem).at(number);
-        let [query, document, grade] = cells[..] else {
+        let columns = header.unwrap_or([0, 1, 2]);
+        let [Some(query), Some(document), Some(grade)] = columns.map(|at| cells(line).nth(at))
+        else {
+            let line = quote(line);
             return Err(broken(format!(
-                "{} is not a query, a document and a grade between tabs",
-                quote(line)
+                "{line} is not a query, a document and a grade between tabs"
             )));
         };
-        match (grade.parse::<i32>(), grades.get_mut(query)) {
-            (Err(_), None) if index == 0 => {}
-            (Err(_), _) => {
-                return Err(broken(format!("the grade {} is not a whole number", quote(grade))));
-            }
-            (_, None) => {
-                return Err(broken(format!("queries.jsonl has no query {}", quote(query))));
-            }
-            (Ok(grade @ 1..), Some(relevant)) => {
-                relevant.insert(document.into(), grade.cast_unsigned());
-            }
-            (Ok(_), _) => {}
+        let whole = grade.parse::<f64>().ok().filter(|grade| grade.fract() == 0.0);
+        let grade = whole
+            .ok_or_else(|| broken(format!("the grade {} is not a whole number", quote(grade))))?;
+        let unknown = || broken(format!("queries.jsonl has no query {}", quote(query)));
+        let relevant = grades.get_mut(query).ok_or_else(unknown)?;
+        if grade > 0.0 {
+            relevant.insert(document.into(), grade as u32);
         }
     }
     questions.retain(|question| !question.relevant.is_empty());
     if questions.is_empty() { Err(Cause::Empty("relevant documents").into()) } else { Ok(()) }
+}
+
+fn cells(line: &str) -> impl Iterator<Item = &str> {
+    line.split('\t').map(|cell| cell.trim().trim_matches('"'))
+}
+
+/// Where a header has the query, the document and the grade.
+fn columns_named(line: &str) -> Option<[usize; 3]> {
+    let place = |name| cells(line).position(|cell| cell.to_ascii_lowercase().starts_with(name));
+    Some([place("query")?, place("corpus").or_else(|| place("doc"))?, place("score")?])
 }

@@ -26,7 +26,7 @@ struct Turn {
 struct Item {
     question: String,
     evidence: Vec<String>,
-    category: usize,
+    category: f64,
 }
 
 /// A collection for each conversation of `locomo10.json`.
@@ -45,7 +45,7 @@ fn conversation(mut fields: Fields<'_>, index: usize) -> Result<Collection, Caus
         let evidence = item.evidence.iter().flat_map(|text| turn_ids(text));
         let relevant: BTreeMap<_, _> =
             evidence.filter(|id| ids.contains(id)).map(|id| (id, 1)).collect();
-        let category = CATEGORIES.get(item.category.checked_sub(1)?)?;
+        let category = CATEGORIES.get((item.category as usize).checked_sub(1)?)?;
         let mut query = Query::new(item.question);
         query.now_ms = now_ms;
         (!relevant.is_empty()).then(|| Question {

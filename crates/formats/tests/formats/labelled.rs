@@ -78,6 +78,8 @@ fn beir_joins_title_and_text_and_keeps_only_labelled_queries() {
     let [question] = &read.questions[..] else { panic!("{:?}", read.questions) };
     assert_eq!(question.relevant, [("d1".into(), 2)].into());
     assert_eq!(beir([BEIR[0], BEIR[1], "\u{FEFF}q1\td1\t2"]).unwrap(), read);
+    let rearranged = "score\tnote\tcorpus-id\tquery-id\n2.0\tx\td1\tq1";
+    assert_eq!(beir([BEIR[0], BEIR[1], rearranged]).unwrap(), read);
 }
 
 #[test]
@@ -106,6 +108,7 @@ fn a_fault_is_named_with_its_place() {
             "test.tsv, line 2: this is not in BEIR's format: queries.jsonl has no query \"q9\"",
         ),
         ("q1\td1\thigh", "the grade \"high\""),
+        ("q1\td9\t1", "none of its documents"),
         ("q1 d1 1", "between tabs"),
         ("q1\td1\t0", "no relevant documents"),
     ] {

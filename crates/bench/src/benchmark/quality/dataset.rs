@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use memlane_core::{Query, Record};
 use memlane_corpus::{AgentCorpus, PlantedFact, TextVectorizer};
 use memlane_embed::{CachedEmbedder, MiniLm};
 use memlane_formats::{Collection, Question, read_beir, read_locomo, read_longmemeval};
 
-use crate::cli::UsageError;
 use crate::cli::values::{MAX_RECORDS, count};
 use crate::data::{EmbedderChoice, VectorSource};
 use crate::labels::counted;
@@ -31,7 +30,7 @@ pub struct Source {
     /// LongMemEval's questions with their histories, as JSON
     #[arg(long, value_name = "FILE", group = "data")]
     longmemeval: Option<PathBuf>,
-    /// Where vectors come from; none searches by keywords only
+    /// Where vectors come from; auto is the model for a data set, and synthetic otherwise
     #[arg(long, value_name = "NAME", default_value = "auto")]
     embedder: EmbedderChoice,
     /// Without a data set: a smaller generated history
@@ -81,15 +80,8 @@ impl Source {
             let name = printable(&name.file_name().unwrap_or_default().to_string_lossy());
             (format!("BEIR {name}"), vec![read_beir(folder)?])
         } else {
-            match self.embedder {
-                EmbedderChoice::Minilm => bail!(UsageError(
-                    "--embedder minilm needs a data set; generated records bring their own vectors"
-                        .into()
-                )),
-                EmbedderChoice::Auto => {
-                    vectors = VectorSource::Generator(TextVectorizer::new(GENERATED_DIM));
-                }
-                EmbedderChoice::None => {}
+            if self.embedder == EmbedderChoice::Auto {
+                vectors = VectorSource::Generator(TextVectorizer::new(GENERATED_DIM));
             }
             ("planted facts".into(), vec![self.planted_facts()?])
         };
@@ -164,13 +156,13 @@ impl Dataset {
             let needed = 2.0 * machine::index_bytes(records, records, MiniLm::DIM, bytes);
             machine::ensure_fits(&format!("the vectors of {}", self.name), needed)?;
         }
-        let has_vectors = self.has_vectors();
+        let keeps_generated_vectors = matches!(self.vectors, VectorSource::Generator(_));
         let (mut records, mut queries) = (Vec::<&mut Record>::new(), Vec::<&mut Query>::new());
         for collection in &mut self.collections {
             records.extend(&mut collection.records);
             queries.extend(collection.questions.iter_mut().map(|question| &mut question.query));
         }
-        if !has_vectors {
+        if !keeps_generated_vectors {
             records.iter_mut().for_each(|record| record.embeddings.clear());
             queries.iter_mut().for_each(|query| query.embedding = None);
         }

@@ -126,7 +126,9 @@ fn print_systems(rows: &[QualityRow]) {
     ];
     print_table(header, &Vec::from_iter(rows.iter().map(cells)));
     if !newer.is_empty() {
-        paragraph("newer: how often a changed fact's newest statement ranks above its older ones.");
+        paragraph(
+            "newer: how often a changed fact's newest statement is in the top 100, above its older ones.",
+        );
     }
 }
 

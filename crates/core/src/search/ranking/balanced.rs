@@ -31,7 +31,8 @@ pub(super) fn rank(findings: &Findings, options: &SearchOptions, count: usize) -
     let named = Named::new(findings, options);
     let explain = |index: usize| {
         let (signals, turn) = facts[index];
-        let [neighbours, session] = support.of(index, turn);
+        let own = Explanation::of_match(matching.of(entries[index]));
+        let [neighbours, session] = support.of(index, own.relevance(), turn);
         Explanation {
             neighbours,
             session,
@@ -39,7 +40,7 @@ pub(super) fn rank(findings: &Findings, options: &SearchOptions, count: usize) -
             date_factor: named.date_factor(signals.timestamp_ms()),
             recency_factor: priors.recency(signals),
             importance_factor: priors.importance(signals),
-            ..Explanation::of_match(matching.of(entries[index]))
+            ..own
         }
     };
     let key = |index| (priors.sort_key(&explain(index), facts[index].0), entries[index].position);

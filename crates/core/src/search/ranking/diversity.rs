@@ -10,12 +10,17 @@ use crate::dense::Scaled;
 use crate::search::scope::Scope;
 use crate::text::TermCounts;
 
+/// From this similarity on a record is a copy, and every earlier copy marks it down again.
+const COPY: f64 = 0.8;
+
 struct Contender<'a> {
     ranked: Ranked,
     direction: Option<Scaled<'a>>,
     terms: OnceCell<TermCounts>,
     /// How many of the chosen it has been compared with.
     compared: usize,
+    /// What those of them that it copies leave of its score.
+    after_copies: f64,
 }
 
 impl Contender<'_> {
@@ -45,6 +50,7 @@ pub(super) fn select(ranked: Vec<Ranked>, scope: &Scope, weight: f64, top_k: usi
         ranked,
         terms: OnceCell::new(),
         compared: 0,
+        after_copies: 1.0,
     }));
     // Scores only fall, so only the leader of the queue needs to be up to date. They are never
     // negative, so their bits order them.
@@ -54,16 +60,19 @@ pub(super) fn select(ranked: Vec<Ranked>, scope: &Scope, weight: f64, top_k: usi
     while chosen.len() < top_k
         && let Some((_, Reverse(index))) = queue.pop()
     {
-        let leader = &contenders[index];
-        let unseen = chosen[leader.compared..].iter();
-        let similarities = unseen.map(|&other| leader.similarity(&contenders[other], scope));
-        let Some(similarity) = similarities.reduce(f64::max) else {
+        let unseen = &chosen[contenders[index].compared..];
+        if unseen.is_empty() {
             chosen.push(index);
             continue;
-        };
+        }
+        for &other in unseen {
+            let similarity = contenders[index].similarity(&contenders[other], scope);
+            let (leader, left) = (&mut contenders[index], 1.0 - weight * similarity);
+            leader.after_copies *= if similarity >= COPY { left } else { 1.0 };
+            let factor = &mut leader.ranked.explanation.diversity_factor;
+            *factor = factor.min(left).min(leader.after_copies);
+        }
         let leader = &mut contenders[index];
-        let factor = &mut leader.ranked.explanation.diversity_factor;
-        *factor = factor.min(1.0 - weight * similarity);
         leader.compared = chosen.len();
         queue.push(key(index, leader));
     }

@@ -9,8 +9,8 @@ use crate::segment::{Direction, Turn};
 const LENDERS: usize = 30;
 /// The shares of its match that a record lends to the next turn in a direction, and the one beyond.
 const SHARES: [(Direction, [f64; 2]); 2] =
-    [(Direction::Later, [0.4, 0.2]), (Direction::Earlier, [0.28, 0.14])];
-/// The share of its session's best match that a record gets.
+    [(Direction::Later, [0.5, 0.25]), (Direction::Earlier, [0.35, 0.175])];
+/// How much of the way up to its session's best match a record is lifted.
 const SESSION_SHARE: f64 = 0.3;
 /// A turn of this many words takes all the support that it is offered.
 const IDEAL_WORDS: f64 = 20.0;
@@ -19,7 +19,7 @@ const IDEAL_WORDS: f64 = 20.0;
 pub(super) const MAX_NEWCOMERS: usize = 4 * LENDERS;
 
 pub(super) struct Support {
-    /// For each entry.
+    /// For each entry, the largest loan. Their sum would let a run of retries pass a better match.
     from_neighbours: Vec<f64>,
     /// Each session that has a lender with its best match, open-addressed. Session 0 is none.
     sessions: [(u64, f64); 4 * LENDERS.next_power_of_two()],
@@ -48,7 +48,8 @@ impl Support {
                 // A turn that the filter leaves out still keeps the others at their distance.
                 for (share, turn) in shares.iter().zip(turns) {
                     if scope.admits(turn) && scope.turn_at(turn).words > 0.0 {
-                        support.from_neighbours[joined.enter(turn)] += share * own;
+                        let loan = &mut support.from_neighbours[joined.enter(turn)];
+                        *loan = loan.max(share * own);
                     }
                 }
             }
@@ -68,10 +69,11 @@ impl Support {
     /// What an entry takes from its neighbours and from its session. A very short turn has little
     /// to tell, and a long one needs no context.
     #[inline(always)]
-    pub fn of(&self, index: usize, turn: Turn) -> [f64; 2] {
+    pub fn of(&self, index: usize, own_match: f64, turn: Turn) -> [f64; 2] {
         let words = f64::from(turn.words);
         let uptake = 4.0 * words * IDEAL_WORDS / (words + IDEAL_WORDS).powi(2);
-        let from_session = SESSION_SHARE * self.sessions[self.slot_of(turn.session)].1;
+        let best_of_session = self.sessions[self.slot_of(turn.session)].1;
+        let from_session = SESSION_SHARE * (best_of_session - own_match).max(0.0);
         [uptake * self.from_neighbours[index], uptake * from_session]
     }
 }

@@ -14,6 +14,8 @@ use crate::sparse::WeightedTerm;
 pub(super) const REACH: usize = 20;
 /// The weaker of two rivals has at least this share of the other's own match.
 const NEAR_TIE: f64 = 0.75;
+/// The share of the weight of the query's known words that puts two records on its subject.
+const MOST_WORDS: f32 = 0.6;
 /// The cosine from which two records say nearly the same.
 const SAME_MEANING: f32 = 0.8;
 
@@ -26,8 +28,7 @@ struct Statement<'a> {
     /// Its speaker and date factors. A query that names either does not ask for the newest.
     naming: [f64; 2],
     direction: Option<Scaled<'a>>,
-    /// A bit for each term of the query that it has.
-    terms: OnceCell<u64>,
+    has_most_words: OnceCell<bool>,
 }
 
 pub(super) fn put_newest_first(ranked: &mut [Ranked], findings: &Findings) {
@@ -42,7 +43,7 @@ pub(super) fn put_newest_first(ranked: &mut [Ranked], findings: &Findings) {
             own_match,
             naming: [ranked.explanation.speaker_factor, ranked.explanation.date_factor],
             direction: scope.direction_at(ranked.position),
-            terms: OnceCell::new(),
+            has_most_words: OnceCell::new(),
         })
     };
     let mut rest = Vec::from_iter(ranked.iter().take(REACH).enumerate().filter_map(statement));
@@ -62,25 +63,28 @@ pub(super) fn put_newest_first(ranked: &mut [Ranked], findings: &Findings) {
     );
 }
 
-/// Rivals match about equally well and by the same words, and say nearly the same. Without vectors
-/// to tell the last, they must have all that the store knows of the query's words.
+/// Rivals match about equally well and by the same words. Either those are most of the query's, or
+/// the vectors are close. Vectors alone would not do, as a changed name moves a short text far.
 #[inline(always)]
 fn are_rivals(a: &Statement, b: &Statement, findings: &Findings) -> bool {
     let known = findings.keywords.map_or(&[][..], |keywords| &keywords.scorer.terms);
-    let known = &known[..known.len().min(u64::BITS as usize)];
-    let terms = |of: &Statement| {
-        let has = |(bit, term): (usize, &WeightedTerm)| {
-            u64::from(findings.scope.has_term_at(of.position, term.term)) << bit
+    let has =
+        |of: &Statement, term: &WeightedTerm| findings.scope.has_term_at(of.position, term.term);
+    let has_most = || {
+        // The heaviest terms come first, so most records are ruled out by one or two.
+        let mut spare = (1.0 - MOST_WORDS) * known.iter().map(|term| term.weight).sum::<f32>();
+        let is_bearable = |term: &WeightedTerm| {
+            spare -= term.weight;
+            spare > 0.0
         };
-        *of.terms.get_or_init(|| known.iter().enumerate().map(has).sum())
+        !known.is_empty() && known.iter().filter(|term| !has(a, term)).all(is_bearable)
     };
-    let has_all = |of| !known.is_empty() && terms(of).count_ones() as usize == known.len();
+    let are_close =
+        || a.direction.zip(b.direction).is_some_and(|(x, y)| x.cosine(y) >= SAME_MEANING);
     a.own_match.min(b.own_match) >= NEAR_TIE * a.own_match.max(b.own_match)
         && a.naming == b.naming
-        && match a.direction.zip(b.direction) {
-            Some((x, y)) => x.cosine(y) >= SAME_MEANING && terms(a) == terms(b),
-            None => has_all(a) && has_all(b),
-        }
+        && (*a.has_most_words.get_or_init(has_most) || are_close())
+        && known.iter().all(|term| has(a, term) == has(b, term))
 }
 
 /// Gives the group's places and scores to its members by their times. `group` is in place order.
