@@ -28,6 +28,8 @@ pub struct Pace {
     pub items_per_query: f64,
     pub ns_per_item: f64,
     pub gb_s: f64,
+    /// The share of its time that goes when a query is repeated at once, with its data in the cache.
+    pub cold_share: f64,
 }
 
 impl ReadRates {
@@ -48,11 +50,13 @@ impl ReadRates {
         let gb_s = |bytes: usize, ms: f64| (bytes > 0).then(|| bytes as f64 / ms / 1e6);
 
         let (work, sparse_ms, dense_ms) = run(queries, options)?;
-        let pace = |items: usize, bytes, ms| {
+        let [sparse_cold, dense_cold] = cold_shares(index, queries, options)?;
+        let pace = |items: usize, bytes, ms, cold_share| {
             gb_s(bytes, ms).filter(|_| items > 0).map(|gb_s| Pace {
                 items_per_query: items as f64 / queries.len() as f64,
                 ns_per_item: 1e6 * ms / items as f64,
                 gb_s,
+                cold_share,
             })
         };
         let vectors = queries.iter().filter_map(|query| query.embedding.clone());
@@ -60,9 +64,23 @@ impl ReadRates {
         let (scan, _, scan_ms) = run(&scans, &options.clone().branch(Branch::Dense).exact(true))?;
         Ok(Self {
             index_mb: index.megabytes(),
-            keywords: pace(work.postings, work.keyword_bytes, sparse_ms),
-            walk: pace(work.graph_nodes, work.dense_bytes, dense_ms),
+            keywords: pace(work.postings, work.keyword_bytes, sparse_ms, sparse_cold),
+            walk: pace(work.graph_nodes, work.dense_bytes, dense_ms, dense_cold),
             scan_gb_s: gb_s(scan.dense_bytes, scan_ms),
         })
     }
+}
+
+/// [`Pace::cold_share`] of the sparse branch and of the dense one.
+fn cold_shares(index: &Index, queries: &[Query], options: &SearchOptions) -> Result<[f64; 2]> {
+    let options = options.clone().mode(ParallelMode::Sequential);
+    let mut sums = [[0.0; 2]; 2];
+    for query in queries {
+        for sum in &mut sums {
+            let timings = index.store.search(query, &options)?.timings;
+            *sum = [sum[0] + ms(timings.sparse), sum[1] + ms(timings.dense)];
+        }
+    }
+    let [first, again] = sums;
+    Ok([0, 1].map(|branch| (1.0 - again[branch] / first[branch]).max(0.0)))
 }

@@ -1,8 +1,11 @@
 //! Says what bounds each branch, from how near it comes to the memory's measured speed.
 
 use crate::labels::{grouped, measure};
-use crate::measure::bounds::ReadRates;
+use crate::measure::bounds::{Pace, ReadRates};
 use crate::measure::memory::MemorySpeed;
+
+/// From this share of a measured rate on, that rate is what holds a branch back.
+const NEAR_THE_LIMIT: f64 = 0.6;
 
 /// `cache_mb` is the size of the last-level cache, where that is known.
 pub fn sentences(rates: ReadRates, memory: MemorySpeed, cache_mb: Option<f64>) -> Vec<String> {
@@ -20,39 +23,37 @@ pub fn sentences(rates: ReadRates, memory: MemorySpeed, cache_mb: Option<f64>) -
             measure(cache_mb)
         )];
     }
-    let against = |gb_s: f64, (limit_gb_s, limit): (f64, &str), resource: &str, other: &str| {
-        let share = gb_s / limit_gb_s;
-        let verdict = match share {
-            ..0.25 => format!("{other} bounds it, not {resource}"),
-            ..0.6 => format!("{resource} explains part of its time"),
-            ..1.1 => format!("{resource} bounds it"),
-            _ => "it runs partly from the cache".into(),
-        };
-        format!("{} GB/s, {:.0}% of the {limit} rate, so {verdict}", measure(gb_s), 100.0 * share)
+    let against = |gb_s: f64, (limit_gb_s, limit): (f64, &str)| {
+        format!("{} GB/s, {:.0}% of the {limit} rate", measure(gb_s), 100.0 * gb_s / limit_gb_s)
     };
-    let streaming =
-        |gb_s, other| against(gb_s, (memory.stream_gb_s, "streaming"), "bandwidth", other);
-    let keywords = rates.keywords.map(|keywords| {
+    let (streaming, scattered) =
+        ((memory.stream_gb_s, "streaming"), (memory.scattered_gb_s, "scattered"));
+    let branch = |pace: Pace, name: &str, items: &str, limit: (f64, &str)| {
+        let bound = match pace.cold_share {
+            _ if pace.gb_s >= NEAR_THE_LIMIT * limit.0 => "the memory's throughput bounds it",
+            0.6.. => "memory latency bounds it",
+            0.3.. => "memory latency and computing share its time",
+            _ => "computing bounds it",
+        };
         format!(
-            "BM25 scores {} postings at {} ns each: {}.",
-            grouped(keywords.items_per_query.round() as usize),
-            measure(keywords.ns_per_item),
-            streaming(keywords.gb_s, "the work on each posting")
+            "{name} scores {} {items} at {} ns each: {}. With its data in the cache it takes \
+             {:.0}% less time, so {bound}.",
+            grouped(pace.items_per_query.round() as usize),
+            measure(pace.ns_per_item),
+            against(pace.gb_s, limit),
+            100.0 * pace.cold_share
         )
+    };
+    let keywords = rates.keywords.map(|pace| branch(pace, "BM25", "postings", streaming));
+    let walk = rates.walk.map(|pace| branch(pace, "A graph walk", "nodes", scattered));
+    let scan = rates.scan_gb_s.map(|gb_s| {
+        let verdict = match gb_s / memory.stream_gb_s {
+            ..NEAR_THE_LIMIT => "bandwidth does not bound it",
+            ..1.1 => "bandwidth bounds it",
+            _ => "it runs partly from the cache",
+        };
+        format!("An exact vector scan reads {}, so {verdict}.", against(gb_s, streaming))
     });
-    let walk = rates.walk.map(|walk| {
-        let scattered = (memory.scattered_gb_s, "scattered");
-        format!(
-            "A graph walk scores {} nodes at {} ns each, or {} in the time of a lone miss: {}.",
-            grouped(walk.items_per_query.round() as usize),
-            measure(walk.ns_per_item),
-            measure(memory.latency_ns / walk.ns_per_item),
-            against(walk.gb_s, scattered, "memory latency", "the work on each node")
-        )
-    });
-    let scan = rates
-        .scan_gb_s
-        .map(|gb_s| format!("An exact vector scan reads {}.", streaming(gb_s, "arithmetic")));
     [Some(format!("{machine}.")), keywords, walk, scan].into_iter().flatten().collect()
 }
 
@@ -67,9 +68,18 @@ mod tests {
             let rates = ReadRates { scan_gb_s: Some(gb_s), index_mb: 90.0, ..ReadRates::default() };
             sentences(rates, memory, cache_mb).pop().unwrap()
         };
-        assert!(scan(1.0, None).contains("10% of the streaming rate, so arithmetic bounds it"));
+        assert!(scan(1.0, None).contains("10% of the streaming rate, so bandwidth does not"));
         assert!(scan(8.0, Some(32.0)).contains("so bandwidth bounds it"));
         assert!(scan(30.0, Some(32.0)).contains("from the cache"));
         assert!(scan(8.0, Some(256.0)).ends_with("fits the 256 MB cache."));
+
+        let walk = |gb_s, cold_share| {
+            let pace = Pace { items_per_query: 9.0, ns_per_item: 50.0, gb_s, cold_share };
+            let rates = ReadRates { walk: Some(pace), ..ReadRates::default() };
+            sentences(rates, memory, None).pop().unwrap()
+        };
+        assert!(walk(1.0, 0.7).ends_with("70% less time, so memory latency bounds it."));
+        assert!(walk(1.0, 0.1).ends_with("computing bounds it."));
+        assert!(walk(4.0, 0.7).ends_with("throughput bounds it."));
     }
 }

@@ -25,7 +25,7 @@ pub fn efficiency(sweep: &Sweep) -> Figure {
     let y = Axis::from_zero("Efficiency (%)", &values).up_to(top);
     let ideal = sweep.threads.ideal(|threads, speedup| 100.0 * speedup / threads);
     figure("Parallel efficiency", sweep, measured, |_, _| (y.clone(), vec![ideal.clone()]))
-        .note("Efficiency is speedup divided by threads.")
+        .note("Efficiency is speedup divided by threads; above 100% it comes from caches or noise.")
 }
 
 pub fn throughput(sweep: &Sweep) -> Figure {
