@@ -54,7 +54,7 @@ fn a_file_without_vectors_is_embedded_and_found_by_meaning() {
     let folder = Folder::new();
     let output = folder.online("demo --input records.jsonl --ask").arg("storage full").output();
     let screen = succeeded(output.unwrap());
-    assert_says(screen.split(" 2. ").next().unwrap(), &["all-MiniLM-L6-v2", "space", "by words -"]);
+    assert_says(screen.split(" 4. ").next().unwrap(), &["all-MiniLM-L6-v2", "space", "by words -"]);
 
     let sweep = format!("benchmark {BRIEF} --input records.jsonl --query-file queries.jsonl");
     succeeded(folder.online(&sweep).output().unwrap());
