@@ -44,15 +44,36 @@ pub fn cannot_write(path: &Path) -> impl Fn(io::Error) -> anyhow::Error {
     move |error| anyhow!("cannot write {}: {error}", path.display())
 }
 
+/// A buffered file whose errors name it.
+pub struct OutputFile<'a> {
+    path: &'a Path,
+    file: BufWriter<File>,
+}
+
+impl<'a> OutputFile<'a> {
+    pub fn create(path: &'a Path) -> Result<Self> {
+        let file = create_parent(path).and_then(|()| File::create(path));
+        Ok(Self { path, file: BufWriter::new(file.map_err(cannot_write(path))?) })
+    }
+
+    pub fn write(
+        &mut self,
+        write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    ) -> Result<()> {
+        write(&mut self.file).map_err(cannot_write(self.path))
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.write(BufWriter::flush)
+    }
+}
+
 pub fn write_buffered(
     path: &Path,
     write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
 ) -> Result<()> {
-    let written = create_parent(path).and_then(|()| File::create(path)).and_then(|file| {
-        let mut file = BufWriter::new(file);
-        write(&mut file).and_then(|()| file.flush())
-    });
-    written.map_err(cannot_write(path))
+    let mut file = OutputFile::create(path)?;
+    file.write(write).and_then(|()| file.finish())
 }
 
 pub fn create_parent(path: &Path) -> io::Result<()> {

@@ -6,6 +6,16 @@ use std::path::Path;
 
 use crate::Cause;
 
+pub(crate) fn open_file(path: &Path) -> Result<File, Cause> {
+    if path.is_dir() {
+        return Err(Cause::Directory);
+    }
+    File::open(path).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => Cause::NotFound,
+        _ => Cause::Io(error),
+    })
+}
+
 /// A file's bytes without their byte-order mark. They may still be invalid UTF-8: the reader
 /// checks that, because it knows the line.
 pub(crate) struct TextFile {
@@ -16,13 +26,7 @@ pub(crate) struct TextFile {
 
 impl TextFile {
     pub(crate) fn open(path: &Path) -> Result<Self, Cause> {
-        if path.is_dir() {
-            return Err(Cause::Directory);
-        }
-        let mut file = File::open(path).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => Cause::NotFound,
-            _ => Cause::Io(error),
-        })?;
+        let mut file = open_file(path)?;
         // A pipe cannot seek, so the first bytes are put back in front of the rest.
         let mut head = Vec::new();
         file.by_ref().take(4).read_to_end(&mut head)?;

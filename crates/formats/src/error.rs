@@ -86,6 +86,10 @@ pub enum Cause {
     MixedDimensions { actual: usize, expected: usize, first_line: usize },
     #[error("the query id {id} is already used on line {first_line}")]
     RepeatedQueryId { id: String, first_line: usize },
+    #[error("the matrix needs a row for each of {expected} lines, but has {actual}")]
+    RowCount { actual: usize, expected: usize },
+    #[error("row {row}, counted from 0: {cause}")]
+    InRow { row: usize, cause: memlane_core::Error },
     #[error("this is not in {format}'s format: {problem}")]
     Layout { format: &'static str, problem: String },
     #[error("{0}")]

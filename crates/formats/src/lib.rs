@@ -1,4 +1,5 @@
-//! Reads and writes the files of memlane's users: records, queries, labelled data sets and TREC runs.
+//! Reads and writes the files of memlane's users: records, queries, vectors, labelled data
+//! sets and TREC runs.
 //!
 //! ```
 //! use memlane_core::{Metric, Role};
@@ -25,10 +26,12 @@ mod time;
 // One module for each format.
 mod labelled;
 mod native;
+mod npy;
 mod run;
 
 pub use error::{Cause, FormatError};
 pub use labelled::{Collection, Question, read_beir, read_locomo, read_longmemeval};
-pub use native::{NamedQuery, read_queries, read_records};
+pub use native::{NamedQuery, read_queries, read_records, write_query, write_record};
+pub use npy::{read_vectors, write_vector, write_vectors_header};
 pub use run::{write_qrels, write_run};
 pub use time::format_time;

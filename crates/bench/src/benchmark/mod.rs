@@ -1,6 +1,7 @@
 //! The `benchmark` program.
 
 mod filters;
+mod generate;
 mod mixed;
 mod quality;
 mod recall;
@@ -47,6 +48,9 @@ enum Command {
     /// Measures how well each ranking finds the records that answer labelled questions
     #[command(allow_negative_numbers = true)]
     Quality(quality::Flags),
+    /// Writes the synthetic corpus and its queries as JSON lines and NumPy matrices
+    #[command(allow_negative_numbers = true)]
+    Generate(generate::Flags),
     /// Redraws the charts of DIR/NAME.csv as DIR/NAME/*.png
     Plot {
         /// Tables that this program wrote, or sweeps with only the first twelve columns
@@ -72,6 +76,7 @@ pub fn main() -> ExitCode {
         Some(Command::Filters(flags)) => filters::run(&flags),
         Some(Command::Recall(flags)) => recall::run(&flags),
         Some(Command::Quality(flags)) => quality::run(&flags),
+        Some(Command::Generate(flags)) => generate::run(&flags),
         Some(Command::Plot { files }) => {
             print_files(&Vec::from_iter(files.iter().map(Path::new)), &[])
         }

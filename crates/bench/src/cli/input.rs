@@ -13,6 +13,9 @@ pub struct InputFlags {
     /// Use these records (JSON lines) instead of generated ones
     #[arg(long, value_name = "FILE", conflicts_with = "dim")]
     pub input: Option<PathBuf>,
+    /// Their vectors: a matrix with a row for each line of --input
+    #[arg(long, value_name = "FILE.npy", requires = "input")]
+    pub vectors: Option<PathBuf>,
     /// Where the vectors of --input come from
     #[arg(long, value_name = "NAME", default_value = "auto")]
     pub embedder: EmbedderChoice,
@@ -25,6 +28,9 @@ impl InputFlags {
                 "--embedder minilm needs --input; generated records bring their own vectors";
             anyhow::bail!(super::UsageError(message.into()));
         }
-        self.input.as_ref().map(|path| Input::read(path, metric, self.embedder)).transpose()
+        self.input
+            .as_ref()
+            .map(|path| Input::read(path, self.vectors.as_deref(), metric, self.embedder))
+            .transpose()
     }
 }

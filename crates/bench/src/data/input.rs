@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use memlane_core::{Metric, Query, Record};
 use memlane_embed::{CachedEmbedder, MiniLm};
-use memlane_formats::{read_queries, read_records};
+use memlane_formats::{read_queries, read_records, read_vectors};
 
 use super::{EmbedderChoice, VectorSource};
 use crate::labels::grouped;
@@ -25,10 +25,18 @@ pub struct Input {
 }
 
 impl Input {
-    pub fn read(path: &Path, metric: Metric, choice: EmbedderChoice) -> Result<Self> {
+    pub fn read(
+        path: &Path,
+        matrix: Option<&Path>,
+        metric: Metric,
+        choice: EmbedderChoice,
+    ) -> Result<Self> {
         let file_bytes = path.metadata().map_or(0, |file| file.len());
         machine::ensure_fits(&path.display().to_string(), file_bytes as f64)?;
         let mut records = read_records(path, metric)?;
+        let has_vectors = records.iter().any(|record| !record.embeddings.is_empty());
+        let rows = read_matrix(matrix, (path, records.len(), has_vectors), metric)?;
+        records.iter_mut().zip(rows).for_each(|(record, row)| record.embeddings = vec![row]);
         drop_replaced(&mut records, path);
 
         let own_dim = records.iter().find_map(|record| record.embeddings.first()).map(Vec::len);
@@ -94,6 +102,19 @@ impl Input {
     }
 }
 
+/// A vector for each of the `lines` of `path`; none without a `matrix`.
+fn read_matrix(
+    matrix: Option<&Path>,
+    (path, lines, has_vectors): (&Path, usize, bool),
+    metric: Metric,
+) -> Result<Vec<Vec<f32>>> {
+    let Some(matrix) = matrix else { return Ok(Vec::new()) };
+    let name = matrix.display().to_string();
+    ensure!(!has_vectors, "{} has vectors of its own, so leave out {name}", path.display());
+    machine::ensure_fits(&name, matrix.metadata().map_or(0, |file| file.len()) as f64)?;
+    Ok(read_vectors(matrix, lines, metric)?)
+}
+
 /// Adding an id again replaces the record, so only the last of each counts.
 fn drop_replaced(records: &mut Vec<Record>, path: &Path) {
     let (before, mut seen) = (records.len(), HashSet::new());
@@ -117,8 +138,17 @@ pub struct QueryFile {
 }
 
 /// The first `limit` queries of the file, or all of them.
-pub fn read_query_file(path: &Path, metric: Metric, limit: Option<usize>) -> Result<QueryFile> {
-    let named = read_queries(path, metric)?.into_iter().take(limit.unwrap_or(usize::MAX));
+pub fn read_query_file(
+    path: &Path,
+    matrix: Option<&Path>,
+    metric: Metric,
+    limit: Option<usize>,
+) -> Result<QueryFile> {
+    let mut named = read_queries(path, metric)?;
+    let has_vectors = named.iter().any(|named| named.query.embedding.is_some());
+    let rows = read_matrix(matrix, (path, named.len(), has_vectors), metric)?;
+    named.iter_mut().zip(rows).for_each(|(named, row)| named.query.embedding = Some(row));
+    let named = named.into_iter().take(limit.unwrap_or(usize::MAX));
     let (ids, queries, lines) = named.map(|named| (named.id, named.query, named.line)).collect();
     Ok(QueryFile { ids, queries, lines, path: path.to_owned() })
 }

@@ -77,7 +77,10 @@ fn explain_keyword_only(history: &History) {
 fn tour(flags: &Flags) -> Result<()> {
     let pending = History::open(flags)?;
     let info = machine::run_info(flags.seed, pending.describe())?;
-    let inputs = [("--input", flags.source.input.as_deref())];
+    let inputs = [
+        ("--input", flags.source.input.as_deref()),
+        ("--vectors", flags.source.vectors.as_deref()),
+    ];
     let mut study = Study::new(flags.plan(), Branch::Hybrid, (&flags.output, &inputs), &info)?;
     let history = pending.load()?;
     let care = flags.care();

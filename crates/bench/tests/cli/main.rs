@@ -8,3 +8,4 @@ mod quality;
 mod run;
 mod subcommands;
 mod sweep;
+mod vector_files;

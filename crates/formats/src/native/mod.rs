@@ -2,9 +2,11 @@
 
 mod queries;
 mod records;
+mod writer;
 
 pub use queries::{NamedQuery, read_queries};
 pub use records::read_records;
+pub use writer::{write_query, write_record};
 
 use memlane_core::{Metadata, Role};
 

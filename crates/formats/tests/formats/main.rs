@@ -9,6 +9,7 @@ mod queries;
 mod records;
 mod runs;
 mod times;
+mod vectors;
 
 use std::fs;
 use std::path::Path;

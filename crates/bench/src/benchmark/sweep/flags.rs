@@ -68,6 +68,9 @@ pub struct Flags {
     /// Use these queries (JSON lines) instead of generated ones
     #[arg(long, value_name = "FILE")]
     pub query_file: Option<PathBuf>,
+    /// Their vectors: a matrix with a row for each line of --query-file
+    #[arg(long, value_name = "FILE.npy", requires = "query_file")]
+    pub query_vectors: Option<PathBuf>,
     /// Write the hits on the largest corpus as a TREC run
     #[arg(long, value_name = "FILE")]
     pub run_file: Option<PathBuf>,

@@ -21,9 +21,11 @@ pub fn run(flags: &Flags) -> Result<()> {
     let files = [
         ("--input", flags.source.input.as_deref()),
         ("--query-file", flags.query_file.as_deref()),
+        ("--vectors", flags.source.vectors.as_deref()),
+        ("--query-vectors", flags.query_vectors.as_deref()),
         ("--run-file", flags.run_file.as_deref()),
     ];
-    check_apart(&files[..2], &files[2..])?;
+    check_apart(&files[..4], &files[4..])?;
     flags.run_file.iter().try_for_each(|path| check_writable(path))?;
     let mut workload = Workload::new(flags)?;
     let data = format!("{}; {}", workload.describe(), flags.describe_search());

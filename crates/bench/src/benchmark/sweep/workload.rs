@@ -32,7 +32,9 @@ impl Workload {
     pub fn new(flags: &Flags) -> Result<Self> {
         let input = flags.source.read(flags.metric)?;
         let query_file = flags.query_file.as_ref();
-        let query_file = query_file.map(|path| read_query_file(path, flags.metric, flags.queries));
+        let query_file = query_file.map(|path| {
+            read_query_file(path, flags.query_vectors.as_deref(), flags.metric, flags.queries)
+        });
         let query_file = query_file.transpose()?;
         let query_count =
             query_file.as_ref().map_or(flags.care().queries, |file| file.queries.len());
