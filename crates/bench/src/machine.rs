@@ -1,5 +1,7 @@
 //! The machine that a run is on, and what fits in it.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 use memlane_core::{Kernel, limits, usable_cores};
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
@@ -93,6 +95,12 @@ pub fn ensure_fits(what: &str, bytes: f64) -> Result<()> {
         free / 1e9
     );
     Ok(())
+}
+
+/// Refuses a file that takes `growth` times its size once it is read, if that would not fit.
+pub fn ensure_file_fits(path: &Path, growth: f64) -> Result<()> {
+    let bytes = path.metadata().map_or(0, |file| file.len());
+    ensure_fits(&path.display().to_string(), growth * bytes as f64)
 }
 
 /// Refuses more queries than can be held with `hits` hits each.

@@ -31,8 +31,7 @@ impl Input {
         metric: Metric,
         choice: EmbedderChoice,
     ) -> Result<Self> {
-        let file_bytes = path.metadata().map_or(0, |file| file.len());
-        machine::ensure_fits(&path.display().to_string(), file_bytes as f64)?;
+        machine::ensure_file_fits(path, 1.0)?;
         let mut records = read_records(path, metric)?;
         let has_vectors = records.iter().any(|record| !record.embeddings.is_empty());
         let rows = read_matrix(matrix, (path, records.len(), has_vectors), metric)?;
@@ -109,9 +108,9 @@ fn read_matrix(
     metric: Metric,
 ) -> Result<Vec<Vec<f32>>> {
     let Some(matrix) = matrix else { return Ok(Vec::new()) };
-    let name = matrix.display().to_string();
+    let name = matrix.display();
     ensure!(!has_vectors, "{} has vectors of its own, so leave out {name}", path.display());
-    machine::ensure_fits(&name, matrix.metadata().map_or(0, |file| file.len()) as f64)?;
+    machine::ensure_file_fits(matrix, 1.0)?;
     Ok(read_vectors(matrix, lines, metric)?)
 }
 

@@ -107,6 +107,7 @@ fn tour(flags: &Flags) -> Result<()> {
 
     heading(&format!("Parallel modes, over {}", counted(queries.len(), "query")));
     let measured = study.measure(&index, &queries)?;
+    study.measure_bounds(&index, &queries)?;
     let width = study.plan.full_width();
     print_modes(measured.rows.iter().filter(|r| r.mode == "sequential" || r.num_threads == width));
     report_checks(&measured, study.plan.threads.len(), index.store.stats().graphs > 0);

@@ -60,7 +60,6 @@ pub struct Study {
     builds: TableWriter<BuildRow>,
     rows: Vec<SweepRow>,
     build_rows: Vec<BuildRow>,
-    /// Of the corpus that was measured last.
     rates: ReadRates,
 }
 
@@ -70,6 +69,10 @@ pub struct Measured {
     pub answers_checked: usize,
     /// Each query's hits, on which all modes agreed.
     pub hits: Vec<Vec<Hit>>,
+}
+
+fn sample_of(queries: &[Query]) -> &[Query] {
+    &queries[..queries.len().min(RECALL_QUERIES)]
 }
 
 /// `DIR/NAME_build.csv`
@@ -104,10 +107,9 @@ impl Study {
     /// Times the modes on one corpus, and saves its rows.
     pub fn measure(&mut self, index: &Index, queries: &[Query]) -> Result<Measured> {
         let (store, options) = (&index.store, &self.plan.options);
-        let sample = &queries[..queries.len().min(RECALL_QUERIES)];
         let recall = match self.branch {
             Branch::Sparse => None,
-            _ => Truth::new(store, sample)?.recall(store, options)?,
+            _ => Truth::new(store, sample_of(queries))?.recall(store, options)?,
         };
         let shared = SweepRow {
             corpus_size: index.size(),
@@ -121,7 +123,6 @@ impl Study {
         let timings = modes::measure(&trial, &self.plan, &shared)?;
         timings.rows.iter().try_for_each(|row| self.sweep.append(row))?;
         self.rows.extend(timings.rows.iter().cloned());
-        self.rates = ReadRates::measure(index, sample, options)?;
 
         let (size, noise) = (counted(index.size(), "record"), 100.0 * timings.noise.spread);
         self.sweep.note("repeats", self.plan.effort.repeats.to_string())?;
@@ -135,6 +136,12 @@ impl Study {
             answers_checked: timings.answers_checked,
             hits: trial.expected,
         })
+    }
+
+    /// Measures what bounds each branch. The findings tell of one corpus only.
+    pub fn measure_bounds(&mut self, index: &Index, queries: &[Query]) -> Result<()> {
+        self.rates = ReadRates::measure(index, sample_of(queries), &self.plan.options)?;
+        Ok(())
     }
 
     /// Says what the plan's ranking costs beside `classic`.

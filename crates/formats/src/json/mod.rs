@@ -7,3 +7,8 @@ mod value;
 pub(crate) use fields::Fields;
 pub(crate) use objects::Objects;
 pub(crate) use value::Field;
+
+/// serde_json's message, whose position counts from the parsed text and not from the file.
+fn without_position(error: &serde_json::Error) -> String {
+    error.to_string().split(" at line ").next().unwrap_or_default().to_owned()
+}

@@ -6,7 +6,7 @@
 use std::io::{self, BufRead, Read};
 use std::path::Path;
 
-use super::Fields;
+use super::{Fields, without_position};
 use crate::Cause;
 use crate::encoding::TextFile;
 use crate::error::{Fault, quote};
@@ -159,10 +159,9 @@ impl Nesting {
     }
 }
 
-/// Rewords serde_json's message, whose position counts from the object and not from the file.
+/// Rewords serde_json's message, with its place in the file.
 fn explain_syntax(error: &serde_json::Error, object: &str, first_line: usize) -> Cause {
-    let message = error.to_string();
-    let message = message.split(" at line ").next().unwrap_or_default();
+    let message = without_position(error);
     let lines_down = error.line().saturating_sub(1);
     let line = object.split('\n').nth(lines_down).unwrap_or_default();
     let rest = &line[line.floor_char_boundary(error.column().saturating_sub(1))..];

@@ -5,7 +5,7 @@ use std::fmt;
 use memlane_core::{Metadata, Scalar};
 use serde::de::{DeserializeOwned, Deserializer, Visitor};
 
-use super::Fields;
+use super::{Fields, without_position};
 use crate::Cause;
 use crate::error::{escape, quote, shorten};
 
@@ -83,10 +83,9 @@ impl Field<'_> {
     /// Any structure. The error is serde's, with its place counted from the key.
     pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T, String> {
         serde_json::from_str(self.json).map_err(|error| {
-            let message = error.to_string();
-            let message = message.split(" at line ").next().unwrap_or_default();
+            let message = without_position(&error);
             // The message quotes the value, which may be long.
-            let (found, expected) = message.rsplit_once(", expected ").unwrap_or((message, ""));
+            let (found, expected) = message.rsplit_once(", expected ").unwrap_or((&message, ""));
             let expected =
                 if expected.is_empty() { String::new() } else { format!(", expected {expected}") };
             let within = match error.line() {

@@ -52,7 +52,7 @@ fn read_items<T>(
     let mut read = |mut fields: Fields<'_>| {
         let id = LAYOUT.field(&mut fields, "_id")?.label()?;
         if !ids.insert(id.clone()) {
-            return Err(LAYOUT.broken(format!("the id {} is used twice", quote(&id))));
+            return Err(LAYOUT.repeated_id(&id));
         }
         let text = LAYOUT.field(&mut fields, "text")?.text()?;
         make(&mut fields, id, text)

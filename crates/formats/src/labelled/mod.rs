@@ -50,7 +50,7 @@ impl Collection {
         for record in &self.records {
             record.validate(Metric::Cosine)?;
             if !ids.insert(&record.id) {
-                return Err(layout.broken(format!("the id {} is used twice", quote(&record.id))));
+                return Err(layout.repeated_id(&record.id));
             }
         }
         self.questions.iter().try_for_each(|question| question.query.validate(Metric::Cosine))?;
@@ -65,6 +65,10 @@ struct Layout(&'static str);
 impl Layout {
     fn broken(self, problem: String) -> Cause {
         Cause::Layout { format: self.0, problem }
+    }
+
+    fn repeated_id(self, id: &str) -> Cause {
+        self.broken(format!("the id {} is used twice", quote(id)))
     }
 
     fn field<'a>(self, fields: &mut Fields<'a>, key: &'static str) -> Result<Field<'a>, Cause> {

@@ -67,10 +67,7 @@ impl Source {
             EmbedderChoice::None => VectorSource::Nowhere,
             _ => VectorSource::Model(CachedEmbedder::minilm()),
         };
-        for (_, path) in self.files() {
-            let bytes = path.metadata().map_or(0, |file| file.len());
-            machine::ensure_fits(&path.display().to_string(), 4.0 * bytes as f64)?;
-        }
+        self.files().iter().try_for_each(|(_, path)| machine::ensure_file_fits(path, 4.0))?;
         let (name, collections) = if let Some(path) = &self.locomo {
             ("LoCoMo".into(), with_tuning_apart(read_locomo(path)?))
         } else if let Some(path) = &self.longmemeval {

@@ -67,7 +67,8 @@ pub fn run(flags: &Flags) -> Result<()> {
     heading("Data");
     paragraph(&info.data);
     let systems = systems::all(&dataset);
-    let (outcomes, run) = evaluate(&dataset, &systems, flags.ranking.as_str())?;
+    let kept = flags.run_file.is_some().then(|| flags.ranking.as_str());
+    let (outcomes, run) = evaluate(&dataset, &systems, kept)?;
     let rows = report::rows(&dataset, &systems, &outcomes);
     rows.iter().try_for_each(|row| table.append(row))?;
     report::print(&rows);
@@ -93,7 +94,11 @@ pub fn run(flags: &Flags) -> Result<()> {
 type Run = Vec<Vec<(String, f64)>>;
 
 /// Each system's outcome for each question, and the run of the system called `kept`.
-fn evaluate(dataset: &Dataset, systems: &[System], kept: &str) -> Result<(Vec<Vec<Outcome>>, Run)> {
+fn evaluate(
+    dataset: &Dataset,
+    systems: &[System],
+    kept: Option<&str>,
+) -> Result<(Vec<Vec<Outcome>>, Run)> {
     /// Bounds the hits that are held at once.
     const BATCH: usize = 256;
     let bar = progress::bar("searching", dataset.questions().count() * systems.len());
@@ -110,7 +115,7 @@ fn evaluate(dataset: &Dataset, systems: &[System], kept: &str) -> Result<(Vec<Ve
                 let results = store.search_batch(&queries, &system.options)?;
                 for (question, result) in questions.iter().zip(results) {
                     outcomes.push(outcome(question, &result.hits));
-                    if system.name == kept {
+                    if kept == Some(&system.name) {
                         run.push(result.hits.into_iter().map(|h| (h.record.id, h.score)).collect());
                     }
                 }

@@ -64,8 +64,11 @@ pub fn run(flags: &Flags) -> Result<()> {
         if flags.branch == Branch::Hybrid && flags.ranking != Ranking::classic() {
             study.compare_with_classic(&index, &queries)?;
         }
-        if let Some(path) = flags.run_file.as_ref().filter(|_| size == largest) {
-            write_run_file(path, &workload, &measured.hits)?;
+        if size == largest {
+            study.measure_bounds(&index, &queries)?;
+            if let Some(path) = &flags.run_file {
+                write_run_file(path, &workload, &measured.hits)?;
+            }
         }
     }
     let care = flags.care();
