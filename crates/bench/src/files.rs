@@ -110,3 +110,17 @@ impl Drop for NewFolders {
         }
     }
 }
+
+/// Writes each query's hits as a TREC run.
+pub fn write_run_file(
+    path: &Path,
+    hits: &[Vec<memlane_core::Hit>],
+    query_id: impl Fn(usize) -> String,
+) -> Result<()> {
+    write_buffered(path, |file| {
+        hits.iter().enumerate().try_for_each(|(index, hits)| {
+            let hits = hits.iter().map(|hit| (hit.record.id.as_str(), hit.score));
+            memlane_formats::write_run(file, &query_id(index), hits)
+        })
+    })
+}

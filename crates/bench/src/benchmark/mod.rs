@@ -3,6 +3,7 @@
 mod filters;
 mod generate;
 mod mixed;
+mod passes;
 mod quality;
 mod recall;
 mod sweep;
@@ -51,6 +52,8 @@ enum Command {
     /// Writes the synthetic corpus and its queries as JSON lines and NumPy matrices
     #[command(allow_negative_numbers = true)]
     Generate(generate::Flags),
+    /// Keeps an index of --input, and times a pass of queries for each line of stdin
+    Passes(passes::Flags),
     /// Redraws the charts of DIR/NAME.csv as DIR/NAME/*.png
     Plot {
         /// Tables that this program wrote, or sweeps with only the first twelve columns
@@ -77,6 +80,7 @@ pub fn main() -> ExitCode {
         Some(Command::Recall(flags)) => recall::run(&flags),
         Some(Command::Quality(flags)) => quality::run(&flags),
         Some(Command::Generate(flags)) => generate::run(&flags),
+        Some(Command::Passes(flags)) => passes::run(&flags),
         Some(Command::Plot { files }) => {
             print_files(&Vec::from_iter(files.iter().map(Path::new)), &[])
         }

@@ -1,6 +1,7 @@
 //! What both programs' command lines share.
 
 mod input;
+mod search;
 pub mod values;
 
 use std::fmt;
@@ -8,6 +9,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 pub use input::InputFlags;
+pub use search::SearchFlags;
 
 use crate::terminal;
 

@@ -17,7 +17,7 @@ const CHAINS: usize = 32;
 
 type Line = [u64; LINE_BYTES / size_of::<u64>()];
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, serde::Serialize)]
 pub struct MemorySpeed {
     /// Reading in order.
     pub stream_gb_s: f64,

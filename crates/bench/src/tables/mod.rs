@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 pub use reader::{Table, read};
-pub use rows::{BuildRow, FilterRow, MixedRow, QualityRow, RecallRow, Row, SweepRow};
+pub use rows::{BuildRow, FilterRow, MixedRow, PeerRow, QualityRow, RecallRow, Row, SweepRow};
 pub use run_info::RunInfo;
 pub use writer::TableWriter;
 

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 
 use super::cell::Cell;
 use super::number::{self, Notation};
-use super::rows::{BuildRow, FilterRow, MixedRow, QualityRow, RecallRow, Row, SweepRow};
+use super::rows::{BuildRow, FilterRow, MixedRow, PeerRow, QualityRow, RecallRow, Row, SweepRow};
 use super::sheet::{Line, Sheet};
 
 /// The rows of a file, in the file's order. There is at least one.
@@ -24,6 +24,8 @@ pub enum Table {
     Filters(Vec<FilterRow>),
     /// Retrieval quality.
     Quality(Vec<QualityRow>),
+    /// memlane beside other engines.
+    Peers(Vec<PeerRow>),
 }
 
 /// Reads any table that the programs write, also after a spreadsheet has saved it again.
@@ -36,12 +38,13 @@ pub fn read(path: &Path) -> Result<Table> {
 fn parse(bytes: &[u8]) -> Result<Table> {
     let sheet = Sheet::parse(bytes)?;
     type Reader = fn(&Sheet) -> Result<Table>;
-    let kinds: [(isize, Reader); 6] = [
+    let kinds: [(isize, Reader); 7] = [
         (fit::<BuildRow>(&sheet), |sheet| rows(sheet).map(Table::Build)),
         (fit::<RecallRow>(&sheet), |sheet| rows(sheet).map(Table::Recall)),
         (fit::<MixedRow>(&sheet), |sheet| rows(sheet).map(Table::Mixed)),
         (fit::<FilterRow>(&sheet), |sheet| rows(sheet).map(Table::Filters)),
         (fit::<QualityRow>(&sheet), |sheet| rows(sheet).map(Table::Quality)),
+        (fit::<PeerRow>(&sheet), |sheet| rows(sheet).map(Table::Peers)),
         (fit::<SweepRow>(&sheet), |sheet| rows(sheet).map(Table::Sweep)),
     ];
     let (_, read) = kinds.iter().max_by_key(|(fit, _)| fit).unwrap_or(&kinds[0]);

@@ -120,6 +120,44 @@ rows! {
         oversubscribed: bool,
     }
 
+    /// One engine at one piece of work, from `scripts/compare.sh`.
+    PeerRow {
+        /// The work. Only rows of one workload were timed in turn.
+        workload: String,
+        /// `curve`, `latency`, `build` or `size`.
+        kind: String,
+        /// Records searched.
+        corpus_size: usize,
+        /// The engine, and how it ran if not in its usual way.
+        engine: String,
+        /// The width of the search beam.
+        ef: Option<usize>,
+        /// Recall@10 against exact search, or for BM25 against labelled evidence.
+        recall: Option<f64>,
+        /// The same at 100.
+        recall_100: Option<f64>,
+        /// Queries a second.
+        throughput_qps: Option<f64>,
+        /// Lower end of the throughput's 95% confidence interval.
+        throughput_low: Option<f64>,
+        /// Upper end of the throughput's 95% confidence interval.
+        throughput_high: Option<f64>,
+        /// The time of a pass over its queries.
+        avg_latency_ms: Option<f64>,
+        /// Building both indexes.
+        build_ms: Option<f64>,
+        /// Both indexes, with what rescoring needs.
+        index_mb: Option<f64>,
+        /// How fast memlane read its index.
+        read_gb_s: Option<f64>,
+        /// This row's time or size over that of the workload's first row.
+        ratio: Option<f64>,
+        /// Lower end of the ratio's 95% confidence interval.
+        ratio_low: Option<f64>,
+        /// Upper end of the ratio's 95% confidence interval.
+        ratio_high: Option<f64>,
+    }
+
     /// One dense engine at one beam width.
     RecallRow {
         /// Records searched.

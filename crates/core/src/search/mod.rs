@@ -23,7 +23,7 @@ use scope::Scope;
 use crate::error::each_in_batch;
 use crate::store::{State, settle_dimensions};
 use crate::top_k::Candidate;
-use crate::{Error, Query, Result, ThreadPool};
+use crate::{Error, Query, Record, Result, ThreadPool};
 
 pub(crate) fn search_one(
     state: &State,
@@ -106,8 +106,7 @@ fn run(state: &State, query: &Query, options: &SearchOptions, clock_ms: i64) -> 
         now_ms: query.now_ms.unwrap_or(clock_ms),
     };
     let ranked = ranking::rank(&findings, options);
-    ranked.iter().for_each(|ranked| scope.prefetch_record_at(ranked.position));
-    let hits = ranked.into_iter().map(|ranked| hit(&scope, ranked, vector)).collect();
+    let hits = hits(&scope, &ranked, vector, options.ids_only);
     let finished = Instant::now();
     let timings = StageTimings {
         sparse: sparse_time,
@@ -118,8 +117,18 @@ fn run(state: &State, query: &Query, options: &SearchOptions, clock_ms: i64) -> 
     SearchResult { hits, keyword_only: vector.is_none(), timings }
 }
 
-fn hit(scope: &Scope, ranked: Ranked, vector: Option<&[f32]>) -> Hit {
-    let Ranked { position, score, explanation, places: [sparse, dense] } = ranked;
-    let nearest_chunk = vector.and_then(|vector| scope.nearest_chunk_at(position, vector));
-    Hit { record: scope.record_at(position), score, explanation, sparse, dense, nearest_chunk }
+fn hits(scope: &Scope, ranked: &[Ranked], vector: Option<&[f32]>, ids_only: bool) -> Vec<Hit> {
+    let wanted_bytes = if ids_only { 1 } else { 512 };
+    ranked.iter().for_each(|ranked| scope.prefetch_record_at(ranked.position, wanted_bytes));
+    let hit = |&Ranked { position, score, explanation, places: [sparse, dense] }: &Ranked| {
+        let (record, nearest_chunk) = match ids_only {
+            true => (Record::new("").with_id(scope.id_at(position)), None),
+            false => (
+                scope.record_at(position),
+                vector.and_then(|vector| scope.nearest_chunk_at(position, vector)),
+            ),
+        };
+        Hit { record, score, explanation, sparse, dense, nearest_chunk }
+    };
+    ranked.iter().map(hit).collect()
 }

@@ -24,6 +24,7 @@ pub struct SearchOptions {
     candidates: usize,
     pub(crate) ef: Option<usize>,
     pub(crate) exact: bool,
+    pub(crate) ids_only: bool,
     pub(crate) branch: Branch,
     bm25: Option<Bm25>,
     pub(crate) diversity: f64,
@@ -39,6 +40,7 @@ impl Default for SearchOptions {
             candidates: 100,
             ef: None,
             exact: false,
+            ids_only: false,
             branch: Branch::default(),
             bm25: None,
             diversity: 0.0,
@@ -73,6 +75,11 @@ impl SearchOptions {
     /// Whether the dense branch scans every vector instead of walking a graph. Slow, but exact.
     pub fn exact(self, exact: bool) -> Self {
         Self { exact, ..self }
+    }
+
+    /// Whether each hit's record has its id and nothing else, which saves copying the texts.
+    pub fn ids_only(self, ids_only: bool) -> Self {
+        Self { ids_only, ..self }
     }
 
     /// Which retrievers answer; both unless set.

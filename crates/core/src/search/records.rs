@@ -116,9 +116,17 @@ impl<'a> Scope<'a> {
         }
     }
 
-    pub fn prefetch_record_at(&self, position: u32) {
+    pub fn id_at(&self, position: u32) -> &'a str {
+        match self.place_of(position) {
+            Place::Row(segment, row) => segment.documents.get(row).id_text(),
+            Place::Staged(staged) => &staged.record.id,
+        }
+    }
+
+    /// Starts loading its first bytes, which begin with its id.
+    pub fn prefetch_record_at(&self, position: u32, bytes: usize) {
         if let Place::Row(segment, row) = self.place_of(position) {
-            segment.documents.prefetch(row);
+            segment.documents.prefetch(row, bytes);
         }
     }
 

@@ -111,9 +111,9 @@ impl Documents {
         Encoded(self.encoded.get(row))
     }
 
-    pub fn prefetch(&self, row: u32) {
+    pub fn prefetch(&self, row: u32, most_bytes: usize) {
         let bytes = self.encoded.get(row);
-        prefetch(&bytes[..bytes.len().min(512)]);
+        prefetch(&bytes[..bytes.len().min(most_bytes)]);
     }
 
     /// The record in `row`, without its vectors.

@@ -106,6 +106,10 @@ impl<'a> Encoded<'a> {
         Fields(self.0).next().unwrap_or_default()
     }
 
+    pub fn id_text(self) -> &'a str {
+        text(self.id())
+    }
+
     pub fn content(self) -> &'a str {
         text(Fields(self.0).nth(1).unwrap_or_default())
     }
@@ -126,7 +130,7 @@ impl<'a> Encoded<'a> {
     }
 
     pub fn decode(self) -> Record {
-        let mut record = Record::new(self.content()).with_id(text(self.id()));
+        let mut record = Record::new(self.content()).with_id(self.id_text());
         for (&tag, value) in self.facets().filter_map(<[u8]>::split_first) {
             match tag {
                 ROLE => record.role = text(value).parse().ok(),

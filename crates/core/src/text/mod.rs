@@ -54,6 +54,9 @@ impl Default for Analyzer {
 }
 
 impl Analyzer {
+    #[doc(hidden)]
+    pub const STOP_WORDS: &[&str] = stop_words::STOP_WORDS;
+
     /// Whether English words are reduced to their stems. On by default.
     pub fn stemming(self, stemming: bool) -> Self {
         Self { stemming, ..self }
@@ -122,7 +125,7 @@ impl Analyzer {
         if term.ends_with("'s") {
             term.truncate(term.len() - 2);
         }
-        if self.stop_words && stop_words::is_stop_word(&term) {
+        if self.stop_words && Self::STOP_WORDS.contains(&term.as_str()) {
             return None;
         }
         let is_english =

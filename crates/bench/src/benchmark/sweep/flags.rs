@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use memlane_core::{
-    Branch, DenseBackend, MemoryStore, Metric, ParallelMode, Ranking, SearchOptions, StoreBuilder,
+    Branch, DenseBackend, MemoryStore, Metric, ParallelMode, StoreBuilder,
     limits,
 };
 
 use crate::cli::values::{self, MAX_QUERIES, MAX_RECORDS, MAX_REPEATS, count};
-use crate::cli::{InputFlags, rising};
+use crate::cli::{InputFlags, SearchFlags, rising};
 use crate::machine;
 use crate::measure::modes::Plan;
 use crate::study::Care;
@@ -39,21 +39,8 @@ pub struct Flags {
     /// Dimensions of the generated vectors
     #[arg(long, value_name = "N", default_value = "128", value_parser = count(limits::MAX_DIMENSIONS))]
     pub dim: usize,
-    /// Hits for each query
-    #[arg(long, value_name = "N", default_value = "10", value_parser = count(limits::MAX_TOP_K))]
-    pub top_k: usize,
-    /// Records that each branch finds before fusion; never fewer than --top-k
-    #[arg(long, value_name = "N", default_value = "100", value_parser = count(limits::MAX_TOP_K))]
-    candidates: usize,
-    /// Width of the graph search; more is slower and finds more
-    #[arg(long, value_name = "N", default_value_t = StoreBuilder::DEFAULT_EF, value_parser = count(limits::MAX_EF))]
-    ef: usize,
-    /// Both branches fused, or one in its own order and with its own scores
-    #[arg(long, default_value = "hybrid", value_parser = values::branch())]
-    pub branch: Branch,
-    /// How a hybrid search orders its candidates; balanced is also timed against classic
-    #[arg(long, default_value = "classic", value_parser = values::ranking())]
-    pub ranking: Ranking,
+    #[command(flatten)]
+    pub search: SearchFlags,
     /// The HNSW behind the dense branch
     #[arg(long, value_name = "BACKEND", default_value = "tuned", value_parser = values::backend())]
     pub dense: DenseBackend,
@@ -93,18 +80,15 @@ impl Flags {
             modes: if self.modes.is_empty() { ParallelMode::ALL } else { &self.modes }.to_vec(),
             threads: rising(&self.threads, &machine::default_threads()),
             effort: self.care().effort,
-            options: SearchOptions::new()
-                .top_k(self.top_k)
-                .candidates(self.candidates)
-                .ranking(self.ranking),
+            options: self.search.options(),
         }
     }
 
     fn effective_ef(&self) -> usize {
         match self.dense {
-            DenseBackend::Tuned => self.ef,
+            DenseBackend::Tuned => self.search.ef,
             // It returns only ef nodes, and the store would scan for the rest.
-            _ => self.ef.max(self.candidates).max(self.top_k),
+            _ => self.search.ef.max(self.search.candidates).max(self.search.top_k),
         }
     }
 
@@ -115,11 +99,11 @@ impl Flags {
     /// For the charts' subtitle.
     pub fn describe_search(&self) -> String {
         let dense = format!("{} HNSW at ef {}", self.dense.as_str(), self.effective_ef());
-        let branches = match self.branch {
+        let branches = match self.search.branch {
             Branch::Sparse => "BM25 alone".to_owned(),
             Branch::Dense => format!("{dense} alone"),
-            _ => format!("BM25 and {dense}, {} ranking", self.ranking.as_str()),
+            _ => format!("BM25 and {dense}, {} ranking", self.search.ranking.as_str()),
         };
-        format!("{branches}, top {} of {}", self.top_k, self.candidates.max(self.top_k))
+        format!("{branches}, top {} of {}", self.search.top_k, self.search.candidates.max(self.search.top_k))
     }
 }

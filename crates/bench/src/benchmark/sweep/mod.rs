@@ -3,14 +3,12 @@
 mod flags;
 mod workload;
 
-use std::path::Path;
-
 use anyhow::Result;
 pub use flags::Flags;
-use memlane_core::{Branch, DenseBackend, Hit, Ranking};
+use memlane_core::{Branch, DenseBackend, Ranking};
 use workload::Workload;
 
-use crate::files::{check_apart, check_writable, write_buffered};
+use crate::files::{check_apart, check_writable, write_run_file};
 use crate::labels::{counted, duration, measure};
 use crate::machine;
 use crate::measure::index::Index;
@@ -30,7 +28,7 @@ pub fn run(flags: &Flags) -> Result<()> {
     let mut workload = Workload::new(flags)?;
     let data = format!("{}; {}", workload.describe(), flags.describe_search());
     let info = machine::run_info(flags.seed, data)?;
-    let mut study = Study::new(flags.plan(), flags.branch, (&flags.output, &files), &info)?;
+    let mut study = Study::new(flags.plan(), flags.search.branch, (&flags.output, &files), &info)?;
     workload.embed(flags.dim)?;
 
     heading("Machine and data");
@@ -61,26 +59,17 @@ pub fn run(flags: &Flags) -> Result<()> {
             counted(queries.len(), "query"),
         ));
         print_modes(measured.rows.iter());
-        if flags.branch == Branch::Hybrid && flags.ranking != Ranking::classic() {
+        if flags.search.branch == Branch::Hybrid && flags.search.ranking != Ranking::classic() {
             study.compare_with_classic(&index, &queries)?;
         }
         if size == largest {
             study.measure_bounds(&index, &queries)?;
             if let Some(path) = &flags.run_file {
-                write_run_file(path, &workload, &measured.hits)?;
+                write_run_file(path, &measured.hits, |index| workload.query_id(index))?;
             }
         }
     }
     let care = flags.care();
     study.measure_builds(&workload.records(largest.min(care.build_records)), &builder, care)?;
     study.finish(flags.run_file.as_deref())
-}
-
-fn write_run_file(path: &Path, workload: &Workload, hits: &[Vec<Hit>]) -> Result<()> {
-    write_buffered(path, |file| {
-        hits.iter().enumerate().try_for_each(|(index, hits)| {
-            let hits = hits.iter().map(|hit| (hit.record.id.as_str(), hit.score));
-            memlane_formats::write_run(file, &workload.query_id(index), hits)
-        })
-    })
 }

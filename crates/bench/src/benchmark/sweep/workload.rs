@@ -38,7 +38,7 @@ impl Workload {
         let query_file = query_file.transpose()?;
         let query_count =
             query_file.as_ref().map_or(flags.care().queries, |file| file.queries.len());
-        let wants_vectors = flags.branch != Branch::Sparse;
+        let wants_vectors = flags.search.branch != Branch::Sparse;
 
         let (corpus, sizes) = match input {
             Some(mut input) => {
@@ -69,13 +69,13 @@ impl Workload {
         };
         machine::ensure_queries_fit(
             query_count,
-            flags.top_k.min(sizes[sizes.len() - 1]),
+            flags.search.top_k.min(sizes[sizes.len() - 1]),
             flags.dim,
         )?;
 
         let workload =
             Self { sizes, corpus, query_file, query_count, seed: flags.seed, wants_vectors };
-        workload.check_vectors(flags.branch)?;
+        workload.check_vectors(flags.search.branch)?;
         Ok(workload)
     }
 

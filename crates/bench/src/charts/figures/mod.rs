@@ -4,6 +4,7 @@ mod amdahl;
 mod build;
 mod filters;
 mod mixed;
+mod peers;
 mod quality;
 mod recall;
 mod scaling;
@@ -34,10 +35,11 @@ pub enum Chart {
     Filters,
     Quality,
     QualityByCategory,
+    Cost,
 }
 
 impl Chart {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 14] = [
         Self::Speedup,
         Self::Efficiency,
         Self::Throughput,
@@ -51,6 +53,7 @@ impl Chart {
         Self::Filters,
         Self::Quality,
         Self::QualityByCategory,
+        Self::Cost,
     ];
 
     pub fn file_name(self) -> &'static str {
@@ -68,6 +71,7 @@ impl Chart {
             Self::Filters => "filters.png",
             Self::Quality => "quality.png",
             Self::QualityByCategory => "quality_by_category.png",
+            Self::Cost => "cost.png",
         }
     }
 }
@@ -95,6 +99,11 @@ pub fn of(table: Table, info: &RunInfo) -> Vec<(Chart, Figure)> {
             (Chart::Quality, quality::overall(&rows)),
             (Chart::QualityByCategory, quality::by_category(&rows)),
         ],
+        Table::Peers(rows) => vec![
+            (Chart::RecallThroughput, peers::curves(&rows)),
+            (Chart::Latency, peers::latency(&rows)),
+            (Chart::Cost, peers::cost(&rows)),
+        ],
     };
     figures.retain(|(_, figure)| !figure.panels.is_empty());
     figures
@@ -105,6 +114,21 @@ fn by_size<R>(rows: Vec<R>, size: impl Fn(&R) -> usize) -> BTreeMap<usize, Vec<R
     let mut groups: BTreeMap<usize, Vec<R>> = BTreeMap::new();
     for row in rows {
         groups.entry(size(&row)).or_default().push(row);
+    }
+    groups
+}
+
+/// The rows that share each key, in the order of their first rows.
+fn grouped_by<'a, R, K: PartialEq>(
+    rows: impl Iterator<Item = &'a R>,
+    key: impl Fn(&'a R) -> K,
+) -> Vec<Vec<&'a R>> {
+    let mut groups: Vec<Vec<&R>> = Vec::new();
+    for row in rows {
+        match groups.iter_mut().find(|group| key(group[0]) == key(row)) {
+            Some(group) => group.push(row),
+            None => groups.push(vec![row]),
+        }
     }
     groups
 }

@@ -64,17 +64,9 @@ pub fn by_category(rows: &[QualityRow]) -> Figure {
     figure("Retrieval quality by kind of question", panels.collect(), &groups)
 }
 
-/// The rows of each data set, level and category, in the order of their first rows.
+/// The rows of each data set, level and category.
 fn groups<'a>(rows: impl Iterator<Item = &'a QualityRow>) -> Vec<Vec<&'a QualityRow>> {
-    let key = |row: &'a QualityRow| (&row.dataset, &row.level, &row.category);
-    let mut groups: Vec<Vec<&QualityRow>> = Vec::new();
-    for row in rows {
-        match groups.iter_mut().find(|group| key(group[0]) == key(row)) {
-            Some(group) => group.push(row),
-            None => groups.push(vec![row]),
-        }
-    }
-    groups
+    super::grouped_by(rows, |row| (&row.dataset, &row.level, &row.category))
 }
 
 fn figure(title: &str, panels: Vec<Panel>, groups: &[Vec<&QualityRow>]) -> Figure {

@@ -17,12 +17,20 @@ pub fn figure(mut rows: Vec<RecallRow>) -> Figure {
             Series::new(engine, palette::other(index), own.map(|row| point(row)))
         };
         let curves: Vec<Series> = engines.iter().enumerate().map(curve).collect();
-        let recalls: Vec<f64> = rows.iter().map(|row| row.recall).chain([0.98, 1.0]).collect();
-        let (x, y) =
-            (Axis::linear("Recall@10", &recalls), Axis::log("Queries/s", &heights(&curves)));
-        Panel::new(records(size), x, y, curves)
+        panel(records(size), curves)
     });
-    Figure::new("Dense search: throughput against recall", panels.collect())
+    of_panels(panels.collect())
+}
+
+pub fn panel(title: String, curves: Vec<Series>) -> Panel {
+    let points = curves.iter().flat_map(|curve| &curve.points);
+    let recalls: Vec<f64> = points.map(|point| point.x).chain([0.98, 1.0]).collect();
+    let (x, y) = (Axis::linear("Recall@10", &recalls), Axis::log("Queries/s", &heights(&curves)));
+    Panel::new(title, x, y, curves)
+}
+
+pub fn of_panels(panels: Vec<Panel>) -> Figure {
+    Figure::new("Dense search: throughput against recall", panels)
         .note("Up and to the right is better. Points are labelled with ef, the width of the beam.")
         .note_intervals()
 }
