@@ -79,7 +79,8 @@ pub fn default_threads() -> Vec<usize> {
 pub fn index_bytes(records: usize, vectors: usize, dim: usize, text_bytes: usize) -> f64 {
     const PER_RECORD: usize = 200;
     const LINKS: usize = 170;
-    let per_vector = dim * size_of::<f32>() + dim.next_multiple_of(64) + LINKS;
+    let (code, sketch) = (dim.next_multiple_of(64), dim.next_multiple_of(128) / 2);
+    let per_vector = dim * size_of::<i16>() + code + sketch + LINKS;
     records as f64 * PER_RECORD as f64
         + vectors as f64 * per_vector as f64
         + 2.0 * text_bytes as f64

@@ -24,6 +24,11 @@ impl Metric {
             return Err(Error::EmptyVector);
         }
         limits::check("the number of dimensions", vector.len(), limits::MAX_DIMENSIONS)?;
+        // The usual case, in a loop that vectorises. NaN fails it too.
+        let squared = crate::dense::kernel::float::sum_of(vector, vector, |a, b| a * b);
+        if (4.0 * MIN_LENGTH.powi(2)..MAX_LENGTH.powi(2) / 4.0).contains(&squared.into()) {
+            return Ok(());
+        }
         if let Some(index) = vector.iter().position(|x| !x.is_finite()) {
             return Err(Error::NonFiniteComponent { index, value: vector[index] });
         }

@@ -43,6 +43,18 @@ impl<T: Pod> Flat<T> {
         Some(Self { storage: Storage::Mapped(map), range: 0..bytes })
     }
 
+    /// The rest of a mapping was never touched, so it takes no memory.
+    pub fn truncated(mut self, len: usize) -> Self {
+        match self.storage {
+            Storage::Heap(_) if len < self.len() => self[..len].to_vec().into(),
+            Storage::Heap(_) => self,
+            Storage::Mapped(_) => {
+                self.range.end = len * size_of::<T>();
+                self
+            }
+        }
+    }
+
     pub fn size_bytes(&self) -> usize {
         size_of_val(&self[..])
     }

@@ -7,14 +7,32 @@
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-use super::kernel::{BLOCK, Kernel, prefetch};
-use super::vectors::{Scaled, Vectors};
+use super::kernel::{BLOCK, Kernel, ROUNDER, fetch, prefetch};
+use super::{Scaled, Vectors};
 use crate::arrays::{Flat, WINDOW};
 use crate::parallel::BuildThreads;
 
-/// The most nodes that one call of [`Codes::distances`] scores.
+/// The most nodes that one call of [`Gauge::distances`] scores.
 pub(crate) const BATCH: usize = 64;
-const CENTRE_SAMPLE: usize = 255;
+const SAMPLE: usize = 255;
+
+/// Measures from one vector to a segment's nodes, on some compact form of them.
+pub(crate) trait Gauge {
+    fn kernel(&self) -> Kernel;
+
+    fn bytes_per_node(&self) -> usize;
+
+    fn prefetch(&self, nodes: &[u32]);
+
+    fn fetch(&self, nodes: &[u32]);
+
+    /// The squared distance to each of up to [`BATCH`] nodes.
+    fn distances(&self, nodes: &[u32], out: &mut [f32]);
+
+    /// Given a node's result from [`Self::distances`], what its true, unsquared distance is
+    /// seldom below.
+    fn likely_least(&self, node: u32, squared: f32) -> f32;
+}
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -24,27 +42,14 @@ struct Scale {
     squared_length: f32,
 }
 
-/// A coded vector from which distances are measured.
-#[derive(Clone, Copy)]
-pub(crate) struct Probe<'a> {
-    code: &'a [i8],
-    scale: Scale,
-}
-
 pub(crate) struct CodedQuery {
     code: Flat<i8>,
     scale: Scale,
 }
 
-impl CodedQuery {
-    pub fn probe(&self) -> Probe<'_> {
-        Probe { code: &self.code, scale: self.scale }
-    }
-}
-
 pub(crate) struct CodeTable {
     kernel: Kernel,
-    centre: Flat<f32>,
+    pub centre: Flat<f32>,
     codes: Flat<i8>,
     scales: Flat<Scale>,
 }
@@ -85,43 +90,42 @@ impl CodeTable {
     }
 }
 
+pub(super) fn sample_of(vectors: &Vectors) -> impl Iterator<Item = Scaled<'_>> {
+    (0..vectors.len() as u32).step_by(vectors.len().div_ceil(SAMPLE)).map(|node| vectors.get(node))
+}
+
 /// A median rather than a mean, so that one huge vector cannot drag the centre away.
 fn median(vectors: &Vectors) -> Flat<f32> {
-    let nodes = (0..vectors.len() as u32).step_by(vectors.len().div_ceil(CENTRE_SAMPLE));
-    let sample: Vec<Scaled> = nodes.map(|node| vectors.get(node)).collect();
+    let sample = Vec::from_iter(sample_of(vectors));
     let component = |index: usize| {
-        let mut values: Vec<f32> = sample.iter().map(|v| v.values[index] * v.factor).collect();
+        let mut values =
+            Vec::from_iter(sample.iter().map(|v| f32::from(v.values[index]) * v.factor));
         *values.select_nth_unstable_by(sample.len() / 2, f32::total_cmp).1
     };
     (0..vectors.dim).map(component).collect()
 }
 
 fn encode(kernel: Kernel, vector: Scaled, centre: &[f32], code: &mut [i8]) -> Scale {
-    /// Adding this leaves a small number, rounded, in the low bits of a float.
-    const ROUNDER: f32 = (3 << 22) as f32;
     kernel.vectorized(
         #[inline(always)]
         || {
-            let offsets = || vector.values.iter().zip(centre).map(|(x, c)| x * vector.factor - c);
-            let largest = offsets().map(|x| x.abs().to_bits()).max().map_or(0.0, f32::from_bits);
-            let step = (largest / 127.0).max(1e-30);
-            let per_step = step.recip();
-            for (code, offset) in code.iter_mut().zip(offsets()) {
-                *code = (offset * per_step + ROUNDER).to_bits() as i8;
-            }
+            let step = encode_offsets(vector.components().zip(centre).map(|(x, c)| x - c), code);
             let squares: i32 = code.iter().map(|&c| i32::from(c) * i32::from(c)).sum();
             Scale { step, squared_length: step * step * squares as f32 }
         },
     )
 }
 
-/// How far the true distance may lie below the distance between two codes.
-#[derive(Clone, Copy)]
-pub(crate) enum Margin {
-    /// For certain: each component is off by half a step at most.
-    Certain,
-    /// For all but about one pair in a thousand, as rounding errors mostly cancel.
-    Likely,
+/// Returns the step.
+#[inline(always)]
+pub(super) fn encode_offsets(offsets: impl Iterator<Item = f32> + Clone, code: &mut [i8]) -> f32 {
+    let largest = offsets.clone().map(|x| x.abs().to_bits()).max().map_or(0.0, f32::from_bits);
+    let step = (largest / 127.0).max(1e-30);
+    let per_step = step.recip();
+    for (code, offset) in code.iter_mut().zip(offsets) {
+        *code = (offset * per_step + ROUNDER).to_bits() as i8;
+    }
+    step
 }
 
 #[derive(Clone, Copy)]
@@ -138,56 +142,88 @@ impl<'a> Codes<'a> {
         self.scales.len()
     }
 
-    pub fn bytes_per_node(&self) -> usize {
-        self.stride + size_of::<Scale>()
-    }
-
     #[inline(always)]
-    pub fn probe(&self, node: u32) -> Probe<'a> {
+    pub fn gauge_of_node(self, node: u32) -> CodeGauge<'a> {
         let code = &self.codes[node as usize * self.stride..][..self.stride];
-        Probe { code, scale: self.scales[node as usize] }
+        CodeGauge { codes: self, code, scale: self.scales[node as usize] }
     }
 
     #[inline(always)]
-    pub fn prefetch(&self, nodes: &[u32]) {
+    pub fn gauge(self, query: &'a CodedQuery) -> CodeGauge<'a> {
+        CodeGauge { codes: self, code: &query.code, scale: query.scale }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct CodeGauge<'a> {
+    codes: Codes<'a>,
+    code: &'a [i8],
+    scale: Scale,
+}
+
+impl CodeGauge<'_> {
+    /// Like [`Gauge::likely_least`], but for certain: each component is off by half a step at most.
+    #[inline(always)]
+    pub fn certain_least(&self, node: u32, squared: f32) -> f32 {
+        self.least(node, squared, 0.501 * (self.codes.dim as f32).sqrt(), 0.0)
+    }
+
+    #[inline(always)]
+    fn least(&self, node: u32, squared: f32, steps: f32, bias: f32) -> f32 {
+        /// Covers the cancellation in `distances`.
+        const FLOAT_ERROR: f32 = 2e-6;
+        let (own, other) = (self.scale, self.codes.scales[node as usize]);
+        let excess = FLOAT_ERROR * (own.squared_length + other.squared_length)
+            + bias * (own.step * own.step + other.step * other.step);
+        (squared - excess).max(0.0).sqrt() - steps * (own.step + other.step)
+    }
+}
+
+impl Gauge for CodeGauge<'_> {
+    #[inline(always)]
+    fn kernel(&self) -> Kernel {
+        self.codes.kernel
+    }
+
+    #[inline(always)]
+    fn bytes_per_node(&self) -> usize {
+        self.codes.stride + size_of::<Scale>()
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, nodes: &[u32]) {
+        let Codes { codes, scales, stride, .. } = self.codes;
         for &node in nodes {
-            prefetch(&self.codes[node as usize * self.stride..][..self.stride]);
-            prefetch(&self.scales[node as usize..][..1]);
+            prefetch(&codes[node as usize * stride..][..stride]);
+            prefetch(&scales[node as usize..][..1]);
         }
     }
 
-    /// The squared distance from `probe` to each of up to [`BATCH`] nodes.
     #[inline(always)]
-    pub fn distances(&self, probe: Probe, nodes: &[u32], out: &mut [f32]) {
-        let out = &mut out[..nodes.len()];
-        self.kernel.dots(probe.code, self.codes, nodes, bytemuck::cast_slice_mut(out));
+    fn fetch(&self, nodes: &[u32]) {
+        let Codes { codes, scales, stride, .. } = self.codes;
+        fetch(nodes.iter().map(|&node| {
+            prefetch(&scales[node as usize..][..1]);
+            &codes[node as usize * stride..][..stride]
+        }));
+    }
+
+    #[inline(always)]
+    fn distances(&self, nodes: &[u32], out: &mut [f32]) {
+        let (Codes { kernel, codes, scales, .. }, out) = (self.codes, &mut out[..nodes.len()]);
+        kernel.dots(self.code, codes, nodes, bytemuck::cast_slice_mut(out));
         for (out, &node) in out.iter_mut().zip(nodes) {
-            let (own, other) = (probe.scale, self.scales[node as usize]);
+            let (own, other) = (self.scale, scales[node as usize]);
             let product = own.step * other.step * out.to_bits() as i32 as f32;
             let distance = (own.squared_length + other.squared_length) - 2.0 * product;
             *out = if distance > 0.0 { distance } else { 0.0 };
         }
     }
 
-    /// A function from a node and its result from [`Self::distances`] to a lower bound on the
-    /// true, unsquared distance.
+    /// Rounding errors mostly cancel, so this fails for about one pair in a thousand. Their
+    /// variance of step²/12 in each component lengthens distances on average.
     #[inline(always)]
-    pub fn lower_bound(&self, probe: Probe, margin: Margin) -> impl Fn(u32, f32) -> f32 {
-        /// Covers the cancellation in `distances`.
-        const FLOAT_ERROR: f32 = 2e-6;
-        let dim = self.dim as f32;
-        // Rounding noise of variance step²/12 in each component lengthens distances on average.
-        let (steps, bias) = match margin {
-            Margin::Certain => (0.501 * dim.sqrt(), 0.0),
-            Margin::Likely => (0.7, dim / 12.0),
-        };
-        let (own, scales) = (probe.scale, self.scales);
-        #[inline(always)]
-        move |node, squared| {
-            let other = scales[node as usize];
-            let excess = FLOAT_ERROR * (own.squared_length + other.squared_length)
-                + bias * (own.step * own.step + other.step * other.step);
-            (squared - excess).max(0.0).sqrt() - steps * (own.step + other.step)
-        }
+    fn likely_least(&self, node: u32, squared: f32) -> f32 {
+        self.least(node, squared, 0.7, self.codes.dim as f32 / 12.0)
     }
 }

@@ -5,7 +5,9 @@ mod hnsw;
 pub(crate) mod kernel;
 mod reference;
 mod rescore;
+mod rounded;
 mod search;
+mod sketches;
 mod vectors;
 
 use std::sync::Arc;
@@ -13,8 +15,10 @@ use std::sync::Arc;
 use codes::CodeTable;
 use hnsw::Graph;
 use reference::ReferenceGraph;
-pub(crate) use rescore::rescore;
-pub(crate) use vectors::{Scaled, Vectors};
+pub(crate) use rescore::{Estimate, rescore};
+pub(crate) use rounded::{Given, Rounded, Scaled};
+use sketches::Sketches;
+pub(crate) use vectors::Vectors;
 
 use crate::parallel::BuildThreads;
 use crate::segment::BuildContext;
@@ -24,7 +28,7 @@ use crate::store::Config;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DenseBackend {
-    /// Walks 8-bit codes with SIMD kernels, then rescores the best in floats.
+    /// Walks 4-bit sketches or 8-bit codes with SIMD kernels, then rescores the best.
     #[default]
     Tuned,
     /// The `instant-distance` crate, as a reference. Its ef is fixed when the store is built, it
@@ -43,7 +47,7 @@ impl DenseBackend {
 }
 
 enum Navigator {
-    Tuned(Graph),
+    Tuned(Graph, Option<Sketches>),
     Reference(ReferenceGraph),
 }
 
@@ -57,26 +61,27 @@ pub(crate) struct DenseIndex {
 
 impl DenseIndex {
     /// Indexes each row's vectors; `None` if there are none. The graph extends that of `base`.
-    pub fn build<'a, Row: Iterator<Item = &'a [f32]>>(
-        rows: impl Iterator<Item = Row>,
+    pub fn build<'a, Row: Iterator<Item = Given<'a>>>(
+        rows: impl Iterator<Item = Row> + Clone,
         base: Option<&'a Self>,
         context: &BuildContext,
     ) -> Option<Self> {
         let config = context.config;
         let (base_vectors, base_graph) = match base {
-            Some(Self { vectors, navigator: Some(Navigator::Tuned(graph)), .. }) => {
+            Some(Self { vectors, navigator: Some(Navigator::Tuned(graph, _)), .. }) => {
                 (Some(&**vectors), Some(graph))
             }
             _ => (None, None),
         };
-        let vectors = Arc::new(Vectors::collect(base_vectors, rows, config.metric)?);
+        let vectors = Arc::new(Vectors::collect(base_vectors, rows, config.metric, config.kernel)?);
         let codes = CodeTable::new(&vectors, config.kernel, context.threads);
         let wants_graph =
             context.threads == BuildThreads::Pool && vectors.len() >= config.min_graph_nodes;
         let navigator = wants_graph.then(|| match config.backend {
             DenseBackend::Tuned => {
                 let ef = config.ef_construction;
-                Navigator::Tuned(Graph::build(codes.view(), base_graph, ef, context.progress))
+                let graph = Graph::build(codes.view(), base_graph, ef, context.progress);
+                Navigator::Tuned(graph, Sketches::new(&vectors, &codes.centre, config.kernel))
             }
             DenseBackend::InstantDistance => {
                 Navigator::Reference(ReferenceGraph::build(&vectors, config.kernel, config.ef))
@@ -96,7 +101,9 @@ impl DenseIndex {
 
     pub fn size_bytes(&self) -> usize {
         let graph = match &self.navigator {
-            Some(Navigator::Tuned(graph)) => graph.size_bytes(),
+            Some(Navigator::Tuned(graph, sketches)) => {
+                graph.size_bytes() + sketches.as_ref().map_or(0, Sketches::size_bytes)
+            }
             Some(Navigator::Reference(graph)) => graph.size_bytes(),
             None => 0,
         };

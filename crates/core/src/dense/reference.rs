@@ -1,4 +1,4 @@
-//! The `instant-distance` back end: a plain HNSW over floats, as the yardstick for `tuned`.
+//! The `instant-distance` back end: a plain HNSW over whole vectors, as the yardstick for `tuned`.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use instant_distance::{Builder, Hnsw, Search};
 
 use super::kernel::Kernel;
-use super::vectors::{Scaled, Vectors};
+use super::{Scaled, Vectors};
 
 /// Its graph has 64 links a node at the bottom, and about 0.4 upper lists of 32.
 const BYTES_PER_NODE: usize = 4 * (64 + 13) + size_of::<Point>() + size_of::<u32>();
@@ -15,7 +15,7 @@ thread_local! {
     static SEARCH: RefCell<Search> = RefCell::default();
 }
 
-/// Uses the segment's floats and the same SIMD code as `tuned`, so that the comparison is fair.
+/// Uses the segment's vectors and the same SIMD code as `tuned`, so that the comparison is fair.
 #[derive(Clone)]
 struct Point {
     vectors: Arc<Vectors>,
@@ -26,7 +26,7 @@ struct Point {
 #[derive(Clone)]
 enum Source {
     Node(u32),
-    Query(Box<(Vec<f32>, f32)>),
+    Query(Box<(Vec<i16>, f32)>),
 }
 
 impl Point {

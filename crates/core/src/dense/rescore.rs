@@ -1,12 +1,12 @@
 //! Turns distances between codes into exact scores, for just the records that need it.
 
-use super::kernel::Kernel;
-use super::vectors::{Scaled, Vectors};
+use super::kernel::{Kernel, fetch};
+use super::{Scaled, Vectors};
 use crate::top_k::{Candidate, TopK};
 use crate::{Metric, Work};
 
-/// Records whose floats are loading while one is scored.
-const PREFETCH_AHEAD: usize = 4;
+/// Records whose vectors are fetched at once. They must fit the L1 cache.
+const FETCHED_AT_ONCE: usize = 24;
 
 /// A record and a lower bound on its distance, packed so that nearer sorts first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,16 +52,14 @@ pub(crate) fn rescore<'a>(
         kernel.vectorized(
             #[inline(always)]
             || {
-                for step in 0..estimates.len() + PREFETCH_AHEAD {
-                    if let Some(coming) = estimates.get(step) {
-                        let (vectors, row) = locate(coming.position());
-                        vectors.prefetch_row(row);
-                    }
-                    if let Some(current) = estimates.get(step.wrapping_sub(PREFETCH_AHEAD)) {
-                        let (vectors, row) = locate(current.position());
+                for batch in estimates.chunks(FETCHED_AT_ONCE) {
+                    let places = || batch.iter().map(|estimate| locate(estimate.position()));
+                    fetch(places().map(|(vectors, row)| vectors.nodes_of_row.get(row)));
+                    fetch(places().map(|(vectors, row)| vectors.first_of_row(row)));
+                    for (estimate, (vectors, row)) in batch.iter().zip(places()) {
                         best.push(Candidate::new(
                             vectors.score_row(query, row),
-                            current.position(),
+                            estimate.position(),
                         ));
                     }
                 }

@@ -1,8 +1,9 @@
 //! Searching one segment: whether to walk or to scan, and doing either.
 
-use super::codes::{BATCH, Margin};
-use super::hnsw::{Effort, Graph};
+use super::codes::{BATCH, Gauge};
+use super::hnsw::{Effort, Graph, Neighbour};
 use super::rescore::{Estimate, reach, rescore};
+use super::sketches::{SketchGauge, Sketches};
 use super::{DenseIndex, Navigator, Scaled};
 use crate::Work;
 use crate::parallel::NextWindow;
@@ -13,6 +14,8 @@ use crate::top_k::TopK;
 const NODES_PER_BEAM_ENTRY: usize = 12;
 /// A node scored by a walk costs about as much as this many rows of a scan, which streams.
 const SCANNED_ROWS_PER_NODE: usize = 3;
+/// Distances that differ by less than this, in units of the sketches' noise, are a blur.
+const LEAST_SPREAD_IN_NOISES: f32 = 0.4;
 /// A scan rescores once it has this many estimates, which tightens the bound for the rest.
 const ESTIMATES_PER_ROUND: usize = 8192;
 
@@ -27,7 +30,9 @@ impl DenseIndex {
         ef: usize,
     ) -> Option<Vec<Estimate>> {
         let estimates = match self.navigator.as_ref()? {
-            Navigator::Tuned(graph) => return self.walk_tuned(graph, query, selection, k, ef),
+            Navigator::Tuned(graph, sketches) => {
+                return self.walk_tuned((graph, sketches.as_ref()), query, selection, k, ef);
+            }
             Navigator::Reference(_) if selection.is_filtered => return None,
             Navigator::Reference(graph) => {
                 // Its order is already exact, so its first k rows are the ones to score.
@@ -50,44 +55,62 @@ impl DenseIndex {
 
     fn walk_tuned(
         &self,
-        graph: &Graph,
+        (graph, sketches): (&Graph, Option<&Sketches>),
         query: Scaled,
         selection: &Selection,
         k: usize,
         ef: usize,
     ) -> Option<Vec<Estimate>> {
         let vectors = &*self.vectors;
-        let (codes, coded) = (self.codes.view(), self.codes.encode(query));
-        let lower_bound = codes.lower_bound(coded.probe(), Margin::Likely);
         // The nearest nodes may be chunks of the same few rows.
         let chunks_per_row = match vectors.has_chunks {
             true => vectors.len().div_ceil(vectors.rows_with_vectors).min(4),
             false => 1,
         };
-        let mut effort = Effort { depth: ef, ..Effort::unlimited(ef.max(k * chunks_per_row)) };
-        loop {
-            if effort.results >= vectors.len() {
-                return None;
-            }
-            let nearest = match selection.rows() {
-                None if vectors.unused_nodes == 0 => {
-                    graph.search(codes, coded.probe(), effort, |_| true)
+        let mut sketched = sketches.map(|sketches| sketches.gauge(query, &self.codes.centre));
+        // Sketches put some of the k nearest just beyond the k-th place.
+        let spare = if sketched.is_some() { 4 + k / 8 } else { 0 };
+        let wanted = k * chunks_per_row;
+        let mut effort =
+            Effort { depth: ef.max(wanted), ..Effort::unlimited(ef.max(wanted + spare)) };
+        // The rest of a wide beam only guides the walk.
+        let contenders = if vectors.has_chunks { usize::MAX } else { 2 * k + 8 };
+        while effort.results < vectors.len() {
+            let estimates = if let Some(gauge) = &sketched {
+                let nearest = self.nearest(graph, gauge, selection, effort)?;
+                if is_blurred(&nearest, gauge) {
+                    sketched = None;
+                    continue;
                 }
-                rows => {
-                    let admit = |node| {
-                        let users = vectors.rows_of_node.get(node);
-                        users.iter().any(|&row| rows.is_none_or(|rows| rows.contains(row)))
-                    };
-                    graph.search(codes, coded.probe(), filtered(effort, selection)?, admit)
-                }
+                self.rows_of(bounds(&nearest, gauge).take(contenders), selection, k)
+            } else {
+                let coded = self.codes.encode(query);
+                let gauge = self.codes.view().gauge(&coded);
+                let nearest = self.nearest(graph, &gauge, selection, effort)?;
+                self.rows_of(bounds(&nearest, &gauge).take(contenders), selection, k)
             };
-            let bounds =
-                nearest?.into_iter().map(|n| (n.node(), lower_bound(n.node(), n.distance())));
-            let estimates = self.rows_of(bounds, selection, k);
             if estimates.len() >= k {
                 return Some(estimates);
             }
             effort = Effort::unlimited(effort.results * 4);
+        }
+        None
+    }
+
+    /// The nearest nodes that have a selected row, unless a scan costs less.
+    fn nearest(
+        &self,
+        graph: &Graph,
+        gauge: &impl Gauge,
+        selection: &Selection,
+        effort: Effort,
+    ) -> Option<Vec<Neighbour>> {
+        match selection.rows() {
+            None if self.vectors.unused_nodes == 0 => graph.search(gauge, effort, |_| true),
+            rows => graph.search(gauge, filtered(effort, selection)?, |node| {
+                let users = self.vectors.rows_of_node.get(node);
+                users.iter().any(|&row| rows.is_none_or(|rows| rows.contains(row)))
+            }),
         }
     }
 
@@ -114,7 +137,7 @@ impl DenseIndex {
     }
 
     /// Offers `best` every selected row in the given windows that could enter it. The codes only rule
-    /// out rows that certainly cannot, so the result is that of scoring them all in floats.
+    /// out rows that certainly cannot, so the result is that of scoring them all in full.
     pub fn scan(
         &self,
         query: Scaled,
@@ -124,7 +147,7 @@ impl DenseIndex {
     ) {
         let vectors = &*self.vectors;
         let (codes, coded) = (self.codes.view(), self.codes.encode(query));
-        let lower_bound = codes.lower_bound(coded.probe(), Margin::Certain);
+        let gauge = codes.gauge(&coded);
         let locate = |position| (vectors, position - selection.base);
         let (mut nodes, mut rows, mut estimates) = (Vec::new(), Vec::new(), Vec::<Estimate>::new());
         while let Some(window) = next_window(best) {
@@ -136,20 +159,19 @@ impl DenseIndex {
                     rows.push(selection.base + row);
                 }
             });
-            Work { dense_bytes: nodes.len() * codes.bytes_per_node(), ..Work::default() }.note();
+            Work { dense_bytes: nodes.len() * gauge.bytes_per_node(), ..Work::default() }.note();
             let reach = reach(best, vectors.metric);
             codes.kernel.vectorized(
                 #[inline(always)]
                 || {
-                    const STEP: usize = BATCH / 4;
-                    let mut distances = [0.0; STEP];
-                    let mut coming = nodes.chunks(STEP).skip(1);
-                    for (nodes, rows) in nodes.chunks(STEP).zip(rows.chunks(STEP)) {
-                        codes.prefetch(coming.next().unwrap_or_default());
-                        codes.distances(coded.probe(), nodes, &mut distances);
+                    let mut distances = [0.0; BATCH];
+                    for (nodes, rows) in nodes.chunks(BATCH).zip(rows.chunks(BATCH)) {
+                        gauge.fetch(nodes);
+                        gauge.distances(nodes, &mut distances);
                         for ((&node, &position), &squared) in nodes.iter().zip(rows).zip(&distances)
                         {
-                            let estimate = Estimate::new(lower_bound(node, squared), position);
+                            let estimate =
+                                Estimate::new(gauge.certain_least(node, squared), position);
                             if estimate.distance() > reach {
                                 continue;
                             }
@@ -171,15 +193,31 @@ impl DenseIndex {
     }
 }
 
+fn bounds(nearest: &[Neighbour], gauge: &impl Gauge) -> impl Iterator<Item = (u32, f32)> {
+    nearest.iter().map(|near| (near.node(), gauge.likely_least(near.node(), near.distance())))
+}
+
+/// Whether the farther half of the nodes lies within the sketches' noise, as near-duplicates do.
+/// Which of them the walk kept was then chance.
+fn is_blurred(nearest: &[Neighbour], gauge: &SketchGauge) -> bool {
+    nearest.last().is_some_and(|last| {
+        let spread = last.distance().sqrt() - nearest[nearest.len() / 2].distance().sqrt();
+        spread < LEAST_SPREAD_IN_NOISES * gauge.noise(last.node())
+    })
+}
+
 /// The effort for a walk that admits only some nodes, unless scanning those costs less. The walk
 /// may cost twice the scan before it gives up, as when the filter excludes all that is near.
 fn filtered(effort: Effort, selection: &Selection) -> Option<Effort> {
     let scan_cost = selection.count / SCANNED_ROWS_PER_NODE;
-    let beam = effort.results * selection.segment_rows / selection.count;
+    // Rejected nodes take up places in the beam, so it must be deeper: halfway to where it would
+    // pass as many admitted nodes as without a filter.
+    let widened = |places: usize| places.saturating_mul(selection.segment_rows) / selection.count;
+    let depth = widened(effort.depth).midpoint(effort.depth);
+    let nodes = depth.min(widened(effort.results)).max(effort.results) * NODES_PER_BEAM_ENTRY;
     let is_narrow = selection.count < selection.segment_rows / 2;
-    if is_narrow && beam * NODES_PER_BEAM_ENTRY > scan_cost {
+    if is_narrow && nodes > scan_cost {
         return None;
     }
-    let budget = 2 * scan_cost.max(beam * NODES_PER_BEAM_ENTRY);
-    Some(Effort { budget, ..Effort::unlimited(effort.results) })
+    Some(Effort { budget: 2 * scan_cost.max(nodes), depth, ..effort })
 }

@@ -98,6 +98,17 @@ impl ThreadPool {
         self.for_each_long(items, |item, _| work(item));
     }
 
+    /// [`Self::for_each`], with the results in the items' order.
+    pub(crate) fn map<T: Send + Sync>(
+        &self,
+        items: usize,
+        work: impl Fn(usize) -> T + Sync,
+    ) -> Vec<T> {
+        let results: Vec<OnceLock<T>> = (0..items).map(|_| OnceLock::new()).collect();
+        self.for_each(items, |item| _ = results[item].get_or_init(|| work(item)));
+        results.into_iter().filter_map(OnceLock::into_inner).collect()
+    }
+
     /// [`Self::for_each`] for long items. `work` gets a function to call now and then, which hands
     /// waiting items to helpers that have become idle since.
     pub(crate) fn for_each_long(&self, items: usize, work: impl Fn(usize, &dyn Fn()) + Sync) {

@@ -1,8 +1,7 @@
 //! Each branch over the whole scope. `pool` supplies the data level of parallelism.
 
-use std::sync::OnceLock;
-
 use super::scope::{Part, Piece, Scope};
+use super::walks::walk_all;
 use crate::dense::{Scaled, rescore};
 use crate::parallel::best_of;
 use crate::sparse::Scorer;
@@ -60,30 +59,25 @@ pub(super) fn sparse(
     best.into_sorted()
 }
 
-/// Walks the graphs, rescores all their finds together, and then scans what had no walk. No walk
-/// depends on another's result and scans are exact, so the order of work cannot change the answer.
+/// Walks the graphs, rescores all their finds together, and then scans what had no walk. Scans
+/// are exact, so the order of work cannot change the answer.
 pub(super) fn dense(
     scope: &Scope,
-    vector: &[f32],
+    query: Scaled,
     options: &SearchOptions,
     pool: &ThreadPool,
 ) -> Vec<Candidate> {
     let config = &*scope.state.config;
-    let (query, k) = (Scaled::new(vector, config.metric), options.list_length());
-    let ef = options.ef.unwrap_or(config.ef);
+    let (k, ef) = (options.list_length(), options.ef.unwrap_or(config.ef));
 
     let indexed = scope.parts.iter().filter_map(|part| Some((part, part.segment.dense.as_ref()?)));
     let (walked, scanned): (Vec<_>, Vec<_>) =
         indexed.partition(|(_, index)| index.has_graph() && !options.exact);
     let mut scanned: Vec<&Part> = scanned.into_iter().map(|(part, _)| part).collect();
-    let found: Vec<OnceLock<_>> = walked.iter().map(|_| OnceLock::new()).collect();
-    pool.for_each(walked.len(), |item| {
-        let (part, index) = walked[item];
-        found[item].get_or_init(|| index.walk(query, &part.selection, k, ef));
-    });
+    let found = walk_all(&walked, query, (k, ef), pool);
     let mut estimates = Vec::new();
     for ((part, _), found) in walked.iter().zip(found) {
-        match found.into_inner().flatten() {
+        match found {
             Some(found) => estimates.extend(found),
             None => scanned.push(part),
         }

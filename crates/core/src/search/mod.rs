@@ -8,6 +8,7 @@ mod options;
 mod ranking;
 mod records;
 mod scope;
+mod walks;
 
 use std::sync::OnceLock;
 use std::time::{Duration, Instant, SystemTime};
@@ -20,6 +21,7 @@ use ranking::{Findings, Ranked};
 pub use ranking::{Ranking, Signal};
 use scope::Scope;
 
+use crate::dense::{Rounded, Scaled};
 use crate::error::each_in_batch;
 use crate::store::{State, settle_dimensions};
 use crate::top_k::Candidate;
@@ -43,11 +45,8 @@ pub(crate) fn search_batch(
     options.validate()?;
     each_in_batch(queries, |query| check(state, query, options))?;
     let clock_ms = clock_ms();
-    let results: Vec<OnceLock<SearchResult>> = queries.iter().map(|_| OnceLock::new()).collect();
-    levels::for_queries(options).for_each(queries.len(), |index| {
-        results[index].get_or_init(|| run(state, &queries[index], options, clock_ms));
-    });
-    Ok(results.into_iter().filter_map(OnceLock::into_inner).collect())
+    let answer = |index| run(state, &queries[index], options, clock_ms);
+    Ok(levels::for_queries(options).map(queries.len(), answer))
 }
 
 fn clock_ms() -> i64 {
@@ -81,6 +80,11 @@ fn run(state: &State, query: &Query, options: &SearchOptions, clock_ms: i64) -> 
         .embedding
         .as_deref()
         .filter(|_| options.branch != Branch::Sparse && state.dimensions.is_some());
+    let rounded = state.config.kernel.vectorized(
+        #[inline(always)]
+        || Some(Rounded::new(vector?, state.config.metric)),
+    );
+    let vector = rounded.as_ref().map(Rounded::scaled);
 
     let pool = if text.is_some() && vector.is_some() {
         levels.branches
@@ -117,9 +121,8 @@ fn run(state: &State, query: &Query, options: &SearchOptions, clock_ms: i64) -> 
     SearchResult { hits, keyword_only: vector.is_none(), timings }
 }
 
-fn hits(scope: &Scope, ranked: &[Ranked], vector: Option<&[f32]>, ids_only: bool) -> Vec<Hit> {
-    let wanted_bytes = if ids_only { 1 } else { 512 };
-    ranked.iter().for_each(|ranked| scope.prefetch_record_at(ranked.position, wanted_bytes));
+fn hits(scope: &Scope, ranked: &[Ranked], vector: Option<Scaled>, ids_only: bool) -> Vec<Hit> {
+    scope.fetch_records_at(ranked.iter().map(|ranked| ranked.position), ids_only);
     let hit = |&Ranked { position, score, explanation, places: [sparse, dense] }: &Ranked| {
         let (record, nearest_chunk) = match ids_only {
             true => (Record::new("").with_id(scope.id_at(position)), None),

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::scope::Scope;
-use crate::dense::Scaled;
-use crate::dense::kernel::prefetch;
+use crate::dense::kernel::{fetch, prefetch};
+use crate::dense::{Rounded, Scaled};
 use crate::segment::{Direction, Segment, Signals, Turn};
 use crate::store::Staged;
 use crate::text::Term;
@@ -76,37 +76,36 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// Its vector, scaled for the cosine, if it has exactly one.
-    pub fn direction_at(&self, position: u32) -> Option<Scaled<'a>> {
-        let values = match self.place_of(position) {
+    fn vectors_at(&self, position: u32) -> impl Iterator<Item = Scaled<'a>> {
+        let (stored, staged) = match self.place_of(position) {
             Place::Row(segment, row) => {
-                let vectors = &segment.dense.as_ref()?.vectors;
-                let &[node] = vectors.nodes_of_row.get(row) else { return None };
-                if vectors.metric == Metric::Cosine {
-                    return Some(vectors.get(node));
-                }
-                vectors.get(node).values
+                (segment.dense.as_ref().map(|d| (&*d.vectors, row)), &[][..])
             }
-            Place::Staged(staged) => match &staged.record.embeddings[..] {
-                [only] => only,
-                _ => return None,
-            },
+            Place::Staged(staged) => (None, &staged.vectors[..]),
         };
-        Some(Scaled::new(values, Metric::Cosine))
+        let stored = stored.into_iter().flat_map(|(vectors, row)| {
+            vectors.nodes_of_row.get(row).iter().map(|&node| vectors.get(node))
+        });
+        stored.chain(staged.iter().map(Rounded::scaled))
     }
 
-    pub fn nearest_chunk_at(&self, position: u32, query: &[f32]) -> Option<Range<usize>> {
-        let metric = self.state.config.metric;
-        match self.place_of(position) {
-            Place::Row(segment, row) => {
-                let chunks = segment.documents.get(row).chunks();
-                nearest_chunk(chunks.zip(segment.vectors_of(row)), query, metric)
-            }
-            Place::Staged(Staged { record, .. }) => {
-                let vectors = record.embeddings.iter().map(Vec::as_slice);
-                nearest_chunk(record.chunks.iter().cloned().zip(vectors), query, metric)
-            }
-        }
+    /// Its vector, scaled for the cosine, if it has exactly one.
+    pub fn direction_at(&self, position: u32) -> Option<Scaled<'a>> {
+        let mut vectors = self.vectors_at(position);
+        let only = vectors.next().filter(|_| vectors.next().is_none())?;
+        let is_unit = self.state.config.metric == Metric::Cosine;
+        Some(if is_unit { only } else { Scaled::unit(only.values) })
+    }
+
+    pub fn nearest_chunk_at(&self, position: u32, query: Scaled) -> Option<Range<usize>> {
+        let chunks = match self.place_of(position) {
+            Place::Row(segment, row) => segment.documents.get(row).chunks().collect(),
+            Place::Staged(staged) => staged.record.chunks.clone(),
+        };
+        let score = |vector| query.score(vector, self.state.config.metric);
+        let vectors = (0..chunks.len() as u32).zip(self.vectors_at(position));
+        let best = vectors.map(|(index, vector)| Candidate::new(score(vector), index)).max()?;
+        chunks.into_iter().nth(best.position() as usize)
     }
 
     pub fn content_at(&self, position: u32) -> &'a str {
@@ -123,11 +122,15 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// Starts loading its first bytes, which begin with its id.
-    pub fn prefetch_record_at(&self, position: u32, bytes: usize) {
-        if let Place::Row(segment, row) = self.place_of(position) {
-            segment.documents.prefetch(row, bytes);
-        }
+    /// Brings the records' first bytes, which begin with their ids, into the cache.
+    pub fn fetch_records_at(&self, positions: impl Iterator<Item = u32>, ids_only: bool) {
+        let most = if ids_only { 1 } else { 512 };
+        // Finding them all first keeps each loop short, and so many of its misses in flight.
+        let records = Vec::from_iter(positions.map(|position| match self.place_of(position) {
+            Place::Row(segment, row) => segment.documents.get(row).0,
+            Place::Staged(_) => &[],
+        }));
+        fetch(records.iter().map(|bytes| &bytes[..bytes.len().min(most)]));
     }
 
     /// The record, without its vectors and chunks.
@@ -139,15 +142,4 @@ impl<'a> Scope<'a> {
             }
         }
     }
-}
-
-fn nearest_chunk<'a>(
-    chunks: impl Iterator<Item = (Range<usize>, &'a [f32])>,
-    query: &[f32],
-    metric: Metric,
-) -> Option<Range<usize>> {
-    let score = |vector| Scaled::new(query, metric).score(Scaled::new(vector, metric), metric);
-    let scored =
-        chunks.zip(0..).map(|((chunk, vector), n)| (Candidate::new(score(vector), n), chunk));
-    scored.max_by_key(|(candidate, _)| *candidate).map(|(_, chunk)| chunk)
 }

@@ -8,7 +8,6 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::encoding::{Encoded, encode_record};
 use crate::Record;
 use crate::arrays::{Flat, HashIndex, Jagged, JaggedBuilder, WINDOW};
-use crate::dense::kernel::prefetch;
 
 /// What ranking reads of every candidate, together so that it costs one cache miss.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -109,11 +108,6 @@ impl Documents {
 
     pub fn get(&self, row: u32) -> Encoded<'_> {
         Encoded(self.encoded.get(row))
-    }
-
-    pub fn prefetch(&self, row: u32, most_bytes: usize) {
-        let bytes = self.encoded.get(row);
-        prefetch(&bytes[..bytes.len().min(most_bytes)]);
     }
 
     /// The record in `row`, without its vectors.

@@ -16,7 +16,7 @@ pub(crate) use view::SegmentView;
 
 use crate::Record;
 use crate::arrays::Flat;
-use crate::dense::DenseIndex;
+use crate::dense::{DenseIndex, Given};
 use crate::parallel::BuildThreads;
 use crate::sparse::SparseIndex;
 use crate::store::Config;
@@ -51,7 +51,9 @@ impl Segment {
         // The vectors come last, when the text indexes' working memory is free again.
         let (sparse, (facets, documents)) = threads.join(text_indexes, attributes);
         let turns = Turn::of_rows(&documents, sparse.lengths(), context.config.analyzer);
-        let vectors = records.iter().map(|record| record.embeddings.iter().map(Vec::as_slice));
+        let vectors = records
+            .iter()
+            .map(|record| record.embeddings.iter().map(|vector| Given::Floats(vector)));
         Self { documents, facets, turns, sparse, dense: DenseIndex::build(vectors, None, context) }
     }
 
@@ -85,7 +87,7 @@ impl Segment {
         self.facets.rows_by_hash(session)
     }
 
-    pub fn vectors_of(&self, row: u32) -> impl Iterator<Item = &[f32]> {
+    pub fn vectors_of(&self, row: u32) -> impl Iterator<Item = Given<'_>> {
         self.dense.iter().flat_map(move |dense| dense.vectors.of_row(row))
     }
 

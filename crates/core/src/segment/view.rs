@@ -47,7 +47,7 @@ impl SegmentView {
         self.live_set().is_none_or(|live| live.contains(row))
     }
 
-    pub fn live_rows(&self) -> impl Iterator<Item = u32> {
+    pub fn live_rows(&self) -> impl Iterator<Item = u32> + Clone {
         (0..self.rows() as u32).filter(|&row| self.is_live(row))
     }
 

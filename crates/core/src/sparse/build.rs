@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::{NO_COLUMN, Occurrences, SparseIndex, TermInfo};
+use super::postings::{self, Header, LANES, Posting, Run};
+use super::{Occurrences, SparseIndex, TermInfo};
 use crate::arrays::HashIndex;
 use crate::parallel::BuildThreads;
 use crate::text::{Analyzer, Term};
@@ -61,8 +62,8 @@ impl SparseIndex {
                     }
                 };
                 match parts[part as usize].occurrences(number as usize) {
-                    Occurrences::Postings { rows, frequencies } => {
-                        rows.iter().zip(frequencies).for_each(|(&row, &count)| copy(row, count));
+                    Occurrences::Runs(runs) => {
+                        runs.flat_map(Run::rows).for_each(|(row, count)| copy(row, count));
                     }
                     Occurrences::Column(column) => {
                         let present = column.iter().zip(0..).filter(|&(&count, _)| count > 0);
@@ -82,10 +83,11 @@ struct Writer {
     lengths: Vec<f32>,
     hashes: Vec<Term>,
     terms: Vec<TermInfo>,
-    rows: Vec<u32>,
-    frequencies: Vec<u16>,
+    headers: Vec<Header>,
+    postings: Vec<Posting>,
     columns: Vec<u8>,
-    term_start: usize,
+    /// The current term's rows, with its frequency in each.
+    rows: Vec<(u32, u16)>,
 }
 
 impl Writer {
@@ -94,43 +96,41 @@ impl Writer {
     }
 
     fn push(&mut self, row: u32, frequency: u16) {
-        self.rows.push(row);
-        self.frequencies.push(frequency);
+        self.rows.push((row, frequency));
     }
 
     fn end_term(&mut self, term: Term) {
-        let start = self.term_start;
-        let (rows, frequencies) = (&self.rows[start..], &self.frequencies[start..]);
-        let Some(&max_frequency) = frequencies.iter().max() else { return };
-        let postings = || rows.iter().map(|&row| row as usize).zip(frequencies);
+        let (rows, lengths) = (&self.rows, &self.lengths);
+        let Some(max_frequency) = rows.iter().map(|&(_, count)| count).max() else { return };
         let lengths_per_occurrence =
-            postings().map(|(row, &count)| self.lengths[row] / f32::from(count));
-        let mut info = TermInfo {
-            start: start as u64,
-            rows: rows.len() as u32,
-            column: NO_COLUMN,
-            max_frequency: max_frequency.into(),
-            min_length_per_occurrence: lengths_per_occurrence.fold(f32::MAX, f32::min),
-        };
-        if rows.len() * COLUMN_DENSITY >= self.lengths.len() && max_frequency <= u8::MAX.into() {
-            let offset = self.columns.len();
-            info.column = (offset / self.lengths.len()) as u32;
-            self.columns.resize(offset + self.lengths.len(), 0);
-            postings().for_each(|(row, &count)| self.columns[offset + row] = count as u8);
-            self.rows.truncate(start);
-            self.frequencies.truncate(start);
+            rows.iter().map(|&(row, count)| lengths[row as usize] / f32::from(count));
+        let (first_run, mut start) = (self.headers.len(), self.postings.len());
+        if rows.len() * COLUMN_DENSITY >= lengths.len() && max_frequency <= u8::MAX.into() {
+            start = self.columns.len();
+            self.columns.resize(start + lengths.len(), 0);
+            rows.iter().for_each(|&(row, count)| self.columns[start + row as usize] = count as u8);
+        } else {
+            postings::encode(rows, lengths, (&mut self.headers, &mut self.postings));
         }
         self.hashes.push(term);
-        self.terms.push(info);
-        self.term_start = self.rows.len();
+        self.terms.push(TermInfo {
+            start: start as u64,
+            first_run: first_run as u64,
+            runs: (self.headers.len() - first_run) as u32,
+            rows: rows.len() as u32,
+            max_frequency: max_frequency.into(),
+            min_length_per_occurrence: lengths_per_occurrence.fold(f32::MAX, f32::min),
+        });
+        self.rows.clear();
     }
 
-    fn finish(self) -> SparseIndex {
+    fn finish(mut self) -> SparseIndex {
+        self.postings.extend([Posting::default(); LANES]);
         SparseIndex {
             dictionary: HashIndex::new(self.hashes.into()),
             terms: self.terms.into(),
-            posting_rows: self.rows.into(),
-            posting_frequencies: self.frequencies.into(),
+            headers: self.headers.into(),
+            postings: self.postings.into(),
             columns: self.columns.into(),
             total_length: self.lengths.iter().map(|&length| length as u64).sum(),
             lengths: self.lengths.into(),

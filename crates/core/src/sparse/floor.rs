@@ -19,21 +19,23 @@ impl SparseIndex {
         if selection.count < selection.segment_rows / 2 {
             return None;
         }
-        let (weight, rows, frequencies) =
-            scorer.terms.iter().find_map(|term| match self.occurrences(self.find(term.term)?) {
-                Occurrences::Postings { rows, frequencies } if rows.len() >= k => {
-                    Some((term.weight, rows, frequencies))
-                }
-                _ => None,
-            })?;
-        let sample = rows.iter().zip(frequencies).take(wanted);
-        let score = |(&row, &frequency): (&u32, &u16)| {
-            let score =
-                scorer.saturation.score(weight, frequency.into(), self.lengths[row as usize]);
-            // The bits of a positive float order it.
-            if selection.contains(row) { score.to_bits() } else { 0 }
-        };
-        let mut scores: Vec<u32> = sample.map(score).collect();
+        let (weight, runs) = scorer.terms.iter().find_map(|term| {
+            let number = self.find(term.term).filter(|&term| self.rows_with(term) as usize >= k)?;
+            let Occurrences::Runs(runs) = self.occurrences(number) else { return None };
+            Some((term.weight, runs))
+        })?;
+        let mut scores = Vec::with_capacity(wanted);
+        for run in runs {
+            scores.extend(run.postings().iter().take(wanted - scores.len()).map(|&posting| {
+                let score = run.score(posting, (weight, scorer.saturation), &self.lengths);
+                // The bits of a positive float order it.
+                let is_selected = selection.contains((run.first_row() + posting.slot()) as u32);
+                if is_selected { score.to_bits() } else { 0 }
+            }));
+            if scores.len() == wanted {
+                break;
+            }
+        }
         let at = scores.len() - k;
         Some(f32::from_bits(*scores.select_nth_unstable(at).1)).filter(|&score| score > 0.0)
     }

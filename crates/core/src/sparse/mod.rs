@@ -2,29 +2,30 @@
 
 mod bm25;
 mod build;
-mod cursor;
 mod floor;
+mod postings;
 mod search;
+mod window;
 
 use bytemuck::{Pod, Zeroable};
 
 pub use bm25::Bm25;
 pub(crate) use bm25::{Scorer, WeightedTerm};
+use postings::{Header, Posting, Runs};
 
-use crate::arrays::{Flat, HashIndex};
+use crate::arrays::{Flat, HashIndex, WINDOW};
 use crate::text::Term;
-
-/// Marks a term that is stored as postings.
-const NO_COLUMN: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct TermInfo {
-    /// Where its postings start.
+    /// Where its postings start, or its column.
     start: u64,
+    first_run: u64,
+    /// None if it has a column.
+    runs: u32,
     /// Rows that have it, deleted ones included.
     rows: u32,
-    column: u32,
     /// These two bound the term's score, whatever k1, b and the average length are.
     max_frequency: f32,
     min_length_per_occurrence: f32,
@@ -34,10 +35,9 @@ struct TermInfo {
 pub(crate) struct SparseIndex {
     dictionary: HashIndex,
     terms: Flat<TermInfo>,
-    posting_rows: Flat<u32>,
-    posting_frequencies: Flat<u16>,
-    /// For each very common term, its frequency in every row. That is smaller than its postings,
-    /// scores with SIMD, and finds any row in one step.
+    headers: Flat<Header>,
+    postings: Flat<Posting>,
+    /// For each very common term, its frequency in every row. That finds any row in one step.
     columns: Flat<u8>,
     lengths: Flat<f32>,
     total_length: u64,
@@ -46,7 +46,7 @@ pub(crate) struct SparseIndex {
 /// The rows that have a term.
 #[derive(Clone, Copy)]
 enum Occurrences<'a> {
-    Postings { rows: &'a [u32], frequencies: &'a [u16] },
+    Runs(Runs<'a>),
     Column(&'a [u8]),
 }
 
@@ -72,28 +72,30 @@ impl SparseIndex {
     pub fn row_has(&self, row: u32, term: Term) -> bool {
         self.find(term).is_some_and(|number| match self.occurrences(number) {
             Occurrences::Column(column) => column[row as usize] > 0,
-            Occurrences::Postings { rows, .. } => rows.binary_search(&row).is_ok(),
+            Occurrences::Runs(mut runs) => {
+                let (window, slot) = (row as usize / WINDOW, row as usize % WINDOW);
+                runs.seek(window).is_some_and(|run| run.nearest(slot).slot() == slot)
+            }
         })
     }
 
     fn occurrences(&self, term: usize) -> Occurrences<'_> {
         let info = self.terms[term];
-        if info.column != NO_COLUMN {
-            let rows = self.lengths.len();
-            return Occurrences::Column(&self.columns[info.column as usize * rows..][..rows]);
-        }
-        let range = info.start as usize..info.start as usize + info.rows as usize;
-        Occurrences::Postings {
-            rows: &self.posting_rows[range.clone()],
-            frequencies: &self.posting_frequencies[range],
+        let start = info.start as usize;
+        match info.runs as usize {
+            0 => Occurrences::Column(&self.columns[start..][..self.lengths.len()]),
+            runs => Occurrences::Runs(Runs {
+                headers: &self.headers[info.first_run as usize..][..runs],
+                postings: &self.postings[start..],
+            }),
         }
     }
 
     pub fn size_bytes(&self) -> usize {
         self.dictionary.size_bytes()
             + self.terms.size_bytes()
-            + self.posting_rows.size_bytes()
-            + self.posting_frequencies.size_bytes()
+            + self.headers.size_bytes()
+            + self.postings.size_bytes()
             + self.columns.size_bytes()
             + self.lengths.size_bytes()
     }

@@ -130,7 +130,7 @@ impl MemoryStore {
         existed
     }
 
-    /// The record with this id, with its vectors as they were given.
+    /// The record with this id, with its vectors [as they are kept](Record::embeddings).
     pub fn get(&self, id: &str) -> Option<Record> {
         self.writer.current.load().get(id)
     }

@@ -28,7 +28,7 @@ pub struct StoreStats {
     pub graphs: usize,
     /// The length of the vectors, once it is known.
     pub dimensions: Option<usize>,
-    /// The segments' indexes, with the floats that rescoring needs.
+    /// The segments' indexes, with the vectors that rescoring needs.
     pub index_bytes: usize,
     /// The segments' text and attributes.
     pub record_bytes: usize,
@@ -53,7 +53,7 @@ impl Snapshot {
         search::search_batch(&self.0, queries, options)
     }
 
-    /// The record with this id, with its vectors as they were given.
+    /// The record with this id, with its vectors [as they are kept](Record::embeddings).
     pub fn get(&self, id: &str) -> Option<Record> {
         self.0.get(id)
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Config;
-use crate::dense::Scaled;
+use crate::dense::{Rounded, Scaled};
 use crate::segment::Turn;
 use crate::sparse::Scorer;
 use crate::text::{Term, TermCounts};
@@ -19,7 +19,7 @@ pub(crate) struct Staged {
     terms: TermCounts,
     /// One bit for each term, which rules out most absent terms without a search.
     term_bits: [u64; 4],
-    vector_factors: Vec<f32>,
+    pub vectors: Vec<Rounded>,
 }
 
 fn term_bit(term: Term) -> (usize, u64) {
@@ -27,7 +27,7 @@ fn term_bit(term: Term) -> (usize, u64) {
 }
 
 impl Staged {
-    pub fn new(record: Record, config: &Config) -> Self {
+    pub fn new(mut record: Record, config: &Config) -> Self {
         let terms = config.analyzer.count_terms(&record.content);
         let mut term_bits = [0; 4];
         terms
@@ -35,15 +35,17 @@ impl Staged {
             .iter()
             .map(|&(term, _)| term_bit(term))
             .for_each(|(word, bit)| term_bits[word] |= bit);
-        let factors =
-            record.embeddings.iter().map(|vector| Scaled::new(vector, config.metric).factor);
+        let round = |vector: &Vec<f32>| Rounded::new(vector, config.metric);
+        let vectors = Vec::from_iter(record.embeddings.iter().map(round));
+        // So that `get` gives the same before and after a flush.
+        record.embeddings = vectors.iter().map(|vector| vector.given().to_floats()).collect();
         let speaker = record.agent_id.as_ref().map_or(0, |name| config.analyzer.name_term(name));
         Self {
             turn: Turn::new(record.session_id.as_deref(), speaker, terms.length as f32),
             id_hash: xxh3_64(record.id.as_bytes()),
             terms,
             term_bits,
-            vector_factors: factors.collect(),
+            vectors,
             record,
         }
     }
@@ -71,8 +73,8 @@ impl Staged {
     #[inline(always)]
     pub fn vector_score(&self, query: Scaled, metric: Metric) -> Option<f32> {
         let mut best = None;
-        for (values, &factor) in self.record.embeddings.iter().zip(&self.vector_factors) {
-            let score = query.score(Scaled { values, factor }, metric);
+        for vector in &self.vectors {
+            let score = query.score(vector.scaled(), metric);
             best = Some(best.map_or(score, |best: f32| best.max(score)));
         }
         best

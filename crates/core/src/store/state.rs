@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Config;
 use super::staging::{Staged, Staging};
+use crate::dense::Given;
 use crate::parallel::BuildThreads;
 use crate::segment::{BuildContext, Segment, SegmentView};
 use crate::text::Term;
@@ -62,7 +63,7 @@ impl State {
         self.segments.iter().find_map(|view| {
             let row = view.live_row_of(id)?;
             let mut record = view.segment.documents.record(row);
-            record.embeddings = view.segment.vectors_of(row).map(<[f32]>::to_vec).collect();
+            record.embeddings = view.segment.vectors_of(row).map(Given::to_floats).collect();
             record.chunks = view.segment.documents.get(row).chunks().collect();
             Some(record)
         })

@@ -35,7 +35,9 @@ impl Generator {
     pub fn vector(&mut self) -> Vec<f32> {
         let centre = self.centres.choose(&mut self.rng).unwrap();
         let scale = self.rng.random_range(0.5..2.0);
-        centre.iter().map(|c| scale * (c + self.rng.sample::<f32, _>(StandardNormal))).collect()
+        let vector = centre.iter().map(|c| scale * (c + self.rng.sample::<f32, _>(StandardNormal)));
+        // On a grid that 16 bits hold exactly, so that the model sees what the store keeps.
+        vector.map(|value| ((value * 512.0).round() + 0.5) / 512.0).collect()
     }
 
     /// Most have one vector, and some have none, several, or no date.

@@ -1,6 +1,8 @@
 //! Scans and graph walks against brute force.
 
-use memlane_core::{Branch, DenseBackend, Kernel, MemoryStore, Metric, Query, SearchOptions};
+use memlane_core::SearchOptions;
+use memlane_core::{Branch, DenseBackend, Kernel, MemoryStore, Metric, Query, Record};
+use rand::prelude::*;
 
 use crate::data::{Generator, ids};
 use crate::model::{Model, assert_best};
@@ -98,4 +100,57 @@ fn every_kernel_builds_the_same_graph_and_gives_the_same_hits() {
     let all: Vec<_> = Kernel::available().into_iter().map(answers).collect();
     assert!(all[0].iter().any(|hits| hits.len() == 10));
     assert!(all.iter().all(|answers| *answers == all[0]));
+}
+
+#[test]
+fn walks_on_sketches_find_the_nearest_whatever_the_dimensions_spread() {
+    for (dim, metric) in [(65, Metric::L2), (128, Metric::Cosine), (300, Metric::Cosine)] {
+        let mut generator = Generator::new(dim as u64, dim);
+        let stretch = |vector: &mut Vec<f32>| vector[..8].iter_mut().for_each(|x| *x *= 4.0);
+        let mut records = generator.records(6_000);
+        records.iter_mut().flat_map(|record| &mut record.embeddings).for_each(stretch);
+        let store = MemoryStore::builder().metric(metric).build().unwrap();
+        store.add_batch(&records).unwrap();
+        let mut queries: Vec<Query> = (0..60).map(|_| generator.query()).collect();
+        queries.extend((0..30).map(|_| generator.filtered_query()));
+        queries.iter_mut().flat_map(|query| &mut query.embedding).for_each(stretch);
+        let recall = recall((&store, &Model::of(&records), metric), &queries, &dense());
+        assert!(recall >= 0.97, "{dim} dimensions: {recall}");
+    }
+}
+
+#[test]
+fn near_copies_that_sketches_cannot_tell_apart_are_each_their_own_best_hit() {
+    let mut generator = Generator::new(14, 128);
+    let (mut records, common) = (generator.records(3_000), generator.vector());
+    for number in 0..1_000 {
+        let near = common.iter().map(|x| x * (1.0 + generator.rng.random_range(-0.05..0.05)));
+        records
+            .push(Record::new("").with_id(number.to_string()).with_embedding(Vec::from_iter(near)));
+    }
+    let store = MemoryStore::builder().build().unwrap();
+    store.add_batch(&records).unwrap();
+    let finds_itself = |record: &&Record| {
+        ids(&store, &Query::from_embedding(&record.embeddings[0][..]), &dense())[0] == record.id
+    };
+    let found = records[3_000..].iter().filter(finds_itself).count();
+    assert!(found >= 980, "{found}");
+}
+
+#[test]
+fn a_small_segment_that_holds_all_the_nearest_gives_them_all() {
+    let (mut old, mut new) = (Generator::new(15, 32), Generator::new(16, 32));
+    let mut records = old.records(20_000);
+    let recent = new.records(2_500).into_iter().zip(0..);
+    records.extend(recent.map(|(record, number)| record.with_id(format!("new {number}"))));
+    let store = MemoryStore::builder().build().unwrap();
+    store.add_batch(&records[..20_000]).unwrap();
+    store.add_batch(&records[20_000..]).unwrap();
+    assert_eq!(store.stats().graphs, 2);
+    let model = Model::of(&records);
+    for generator in [&mut old, &mut new] {
+        let queries: Vec<Query> = (0..60).map(|_| generator.query()).collect();
+        let recall = recall((&store, &model, Metric::Cosine), &queries, &dense());
+        assert!(recall >= 0.98, "{recall}");
+    }
 }

@@ -3,7 +3,7 @@
 use memlane_core::{Bm25, Branch, Kernel, MemoryStore, Query, Record, SearchOptions};
 use rand::prelude::*;
 
-use crate::data::{Generator, ids};
+use crate::data::{Generator, ids, in_each_layout};
 use crate::model::{Model, assert_best};
 
 fn keywords() -> SearchOptions {
@@ -70,4 +70,33 @@ fn a_term_repeated_hundreds_of_times_keeps_its_frequency() {
     assert_eq!(ids(&store, &query, &options), ["300", "256", "255", "1"]);
     let hits = store.search(&query, &options).unwrap().hits;
     assert_best(&hits, &Model::of(&records).bm25(&query, 500.0, 0.0), 10);
+}
+
+#[test]
+fn lengths_and_frequencies_too_large_for_a_posting_score_like_any_other() {
+    let mut generator = Generator::new(8, 2);
+    let mut records = texts(&mut generator, 9_000);
+    for (row, rare, other) in [(5, 127, 0), (4_100, 128, 0), (4_200, 1, 8_190), (8_500, 2, 9_000)] {
+        records[row].content = "kiwi ".repeat(rare) + &"tart ".repeat(other);
+    }
+    records.iter_mut().step_by(50).for_each(|record| record.content += " kiwi");
+    let (store, model) = (MemoryStore::builder().build().unwrap(), Model::of(&records));
+    store.add_batch(&records).unwrap();
+    for k in [1, 10, 200].repeat(5) {
+        let query = Query::new(generator.text(3) + " kiwi");
+        let hits = store.search(&query, &keywords().top_k(k).candidates(k)).unwrap().hits;
+        assert_best(&hits, &model.bm25(&query, 1.2, 0.75), k);
+    }
+}
+
+#[test]
+fn ids_only_leaves_out_the_records_and_nothing_else() {
+    let mut generator = Generator::new(9, 2);
+    let (records, query) = (texts(&mut generator, 300), generator.query());
+    in_each_layout(&records, |store| {
+        let mut whole = store.search(&query, &SearchOptions::new()).unwrap().hits;
+        assert!(whole.iter().any(|hit| !hit.record.content.is_empty()));
+        whole.iter_mut().for_each(|hit| hit.record = Record::new("").with_id(&hit.record.id));
+        assert_eq!(store.search(&query, &SearchOptions::new().ids_only(true)).unwrap().hits, whole);
+    });
 }

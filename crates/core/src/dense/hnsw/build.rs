@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{BOTTOM_LINKS, Effort, Graph, LINKS, NO_LINK, Neighbour, level_of, scramble};
 use crate::arrays::Flat;
-use crate::dense::codes::{BATCH, Codes};
+use crate::dense::codes::{BATCH, Codes, Gauge};
 
 /// Nodes in one batch cannot link to each other, so a batch is a small share of those before it.
 const BATCH_SHARE: usize = 32;
@@ -61,7 +61,7 @@ impl Graph {
         // Nodes that start near each other walk the same part of the graph, so taking them in
         // that order finds most of it in the cache.
         let start_of = |&node: &u32| {
-            let region = self.descend(codes, codes.probe(node), 1);
+            let region = self.descend(&codes.gauge_of_node(node), 1);
             (region.node(), node)
         };
         let mut batch: Vec<(u32, u32)> = batch.par_iter().map(start_of).collect();
@@ -102,11 +102,10 @@ impl Graph {
     }
 
     fn choose_links(&self, codes: Codes, node: u32, ef: usize) -> Vec<(List, Vec<u32>)> {
-        let (probe, top) = (codes.probe(node), level_of(node).min(level_of(self.entry)));
-        let mut start = self.descend(codes, probe, top);
+        let (gauge, top) = (codes.gauge_of_node(node), level_of(node).min(level_of(self.entry)));
+        let mut start = self.descend(&gauge, top);
         let on_layer = |layer| {
-            let nearest =
-                self.search_layer(codes, probe, start, layer, Effort::unlimited(ef), |_| true);
+            let nearest = self.search_layer(&gauge, start, layer, Effort::unlimited(ef), |_| true);
             let nearest = nearest.unwrap_or_default();
             start = nearest.first().copied().unwrap_or(start);
             ((node, layer), diverse(codes, &nearest, LINKS))
@@ -127,8 +126,9 @@ impl Graph {
             let mut nearest = Vec::with_capacity(links.len());
             let mut distances = [0.0; BATCH];
             for nodes in links.chunks(BATCH) {
-                codes.prefetch(nodes);
-                codes.distances(codes.probe(node), nodes, &mut distances);
+                let gauge = codes.gauge_of_node(node);
+                gauge.fetch(nodes);
+                gauge.distances(nodes, &mut distances);
                 nearest.extend(nodes.iter().zip(distances).map(|(&n, d)| Neighbour::new(d, n)));
             }
             nearest.sort_unstable();
@@ -147,7 +147,7 @@ impl Graph {
                 continue;
             }
             let effort = Effort { budget: 100 * ef, ..Effort::unlimited(ef) };
-            let nearest = self.search(codes, codes.probe(stray), effort, |n| reached[n as usize]);
+            let nearest = self.search(&codes.gauge_of_node(stray), effort, |n| reached[n as usize]);
             let has_room = |&node: &u32| self.neighbours(node, 0).len() < BOTTOM_LINKS;
             let anywhere = (0..self.len() as u32).filter(|&node| reached[node as usize]);
             let nearby = nearest.into_iter().flatten().map(Neighbour::node);
@@ -181,9 +181,9 @@ fn diverse(codes: Codes, nearest: &[Neighbour], limit: usize) -> Vec<u32> {
             let mut kept: Vec<u32> = Vec::with_capacity(limit);
             let mut distances = [0.0; 4];
             'candidates: for candidate in nearest {
-                let probe = codes.probe(candidate.node());
+                let gauge = codes.gauge_of_node(candidate.node());
                 for others in kept.chunks(distances.len()) {
-                    codes.distances(probe, others, &mut distances);
+                    gauge.distances(others, &mut distances);
                     if distances[..others.len()]
                         .iter()
                         .any(|&d| d < candidate.distance() || d == 0.0)

@@ -5,16 +5,25 @@ use std::cell::RefCell;
 use super::beam::{Beam, Neighbour};
 use super::{BOTTOM_LINKS, Graph, NO_LINK, level_of};
 use crate::Work;
-use crate::dense::codes::{BATCH, Codes, Probe};
+use crate::dense::codes::{BATCH, Gauge};
 use crate::dense::kernel::prefetch;
 
-/// Nodes expanded in one step. Two keep twice the cache misses in flight for a few wasted ones.
-const NODES_PER_STEP: usize = BATCH / BOTTOM_LINKS;
+/// Nodes that are scored at once.
+const GROUP: usize = 8;
+/// Bytes that are on their way beyond the group being scored. A CPU may drop further prefetches.
+const BYTES_AHEAD: usize = 1600;
+/// A node is expanded whenever fewer than this many wait for their scores, so that the memory
+/// never idles. It may not be the best one once those are in, which wastes a few.
+const LEAST_WAITING: usize = 16;
+/// Clearing this many words in a row costs as much as clearing one somewhere.
+const WORDS_CLEARED_PER_STORE: usize = 8;
 
 #[derive(Default)]
 struct Scratch {
-    /// A bit for each node, so that a million nodes fit the L2 cache.
+    /// A bit for each node, so that a million nodes fit the L2 cache. All zero between walks.
     visited: Vec<u64>,
+    /// Starts with the visited nodes, in the order in which they are scored.
+    queue: Vec<u32>,
     beam: Beam,
 }
 
@@ -43,30 +52,29 @@ impl Graph {
     /// The nearest nodes that `admit` accepts, nearest first; `None` if the budget ran out.
     pub fn search(
         &self,
-        codes: Codes,
-        probe: Probe,
+        gauge: &impl Gauge,
         effort: Effort,
         admit: impl Fn(u32) -> bool,
     ) -> Option<Vec<Neighbour>> {
-        let start = self.descend(codes, probe, 0);
-        self.search_layer(codes, probe, start, 0, effort, admit)
+        let start = self.descend(gauge, 0);
+        self.search_layer(gauge, start, 0, effort, admit)
     }
 
     /// Walks greedily down to `layer`, and returns the node from which to search it.
-    pub(super) fn descend(&self, codes: Codes, probe: Probe, layer: usize) -> Neighbour {
-        codes.kernel.vectorized(
+    pub(super) fn descend(&self, gauge: &impl Gauge, layer: usize) -> Neighbour {
+        gauge.kernel().vectorized(
             #[inline(always)]
             || {
                 let mut distances = [0.0; BATCH];
-                codes.distances(probe, &[self.entry], &mut distances);
+                gauge.distances(&[self.entry], &mut distances);
                 let mut nearest = Neighbour::new(distances[0], self.entry);
                 for upper in (layer + 1..=level_of(self.entry)).rev() {
                     let mut from = NO_LINK;
                     while from != nearest.node() {
                         from = nearest.node();
                         let nodes = self.neighbours(from, upper);
-                        codes.prefetch(nodes);
-                        codes.distances(probe, nodes, &mut distances);
+                        gauge.fetch(nodes);
+                        gauge.distances(nodes, &mut distances);
                         for (&node, &distance) in nodes.iter().zip(&distances) {
                             nearest = nearest.min(Neighbour::new(distance, node));
                         }
@@ -79,24 +87,29 @@ impl Graph {
 
     pub(super) fn search_layer(
         &self,
-        codes: Codes,
-        probe: Probe,
+        gauge: &impl Gauge,
         start: Neighbour,
         layer: usize,
         effort: Effort,
         admit: impl Fn(u32) -> bool,
     ) -> Option<Vec<Neighbour>> {
-        SCRATCH.with_borrow_mut(|Scratch { visited, beam }| {
-            visited.clear();
-            visited.resize(self.len().div_ceil(64), 0);
-            visited[start.node() as usize / 64] |= 1 << (start.node() % 64);
-            beam.reset(effort.results);
-            beam.insert(start, admit(start.node()));
-            let finished = codes.kernel.vectorized(
+        SCRATCH.with_borrow_mut(|scratch| {
+            let words = self.len().div_ceil(64);
+            scratch.visited.resize(words.max(scratch.visited.len()), 0);
+            scratch.visited[start.node() as usize / 64] |= 1 << (start.node() % 64);
+            scratch.beam.reset(effort.results);
+            scratch.beam.insert(start, admit(start.node()));
+            let scored = gauge.kernel().vectorized(
                 #[inline(always)]
-                || self.widen(codes, probe, layer, effort, &admit, visited, beam),
+                || self.widen(gauge, layer, effort, &admit, scratch),
             );
-            finished.then(|| {
+            let Scratch { visited, queue, beam } = scratch;
+            visited[start.node() as usize / 64] = 0;
+            match scored * WORDS_CLEARED_PER_STORE < words {
+                true => queue[..scored].iter().for_each(|&node| visited[node as usize / 64] = 0),
+                false => visited[..words].fill(0),
+            }
+            (scored <= effort.budget).then(|| {
                 let mut results = Vec::with_capacity(effort.results.min(self.len()));
                 results.extend(beam.results());
                 results
@@ -104,53 +117,54 @@ impl Graph {
         })
     }
 
-    /// Follows links until the beam stops improving. Returns false if the budget ran out first.
+    /// Follows links until the beam stops improving or the budget is exceeded, and returns how many
+    /// nodes it queued.
     #[inline(always)]
-    #[expect(clippy::too_many_arguments, reason = "separate borrows stay in registers")]
     fn widen(
         &self,
-        codes: Codes,
-        probe: Probe,
+        gauge: &impl Gauge,
         layer: usize,
         effort: Effort,
         admit: &impl Fn(u32) -> bool,
-        visited: &mut [u64],
-        beam: &mut Beam,
-    ) -> bool {
-        let links = &self.links[..];
-        let (mut fresh, mut distances) = ([0; BATCH], [0.0; BATCH]);
-        let mut entering = [Neighbour::new(0.0, 0); BATCH];
-        let (mut scored, mut lists_read) = (0, 0);
-        while scored <= effort.budget {
-            let (mut count, mut expanded) = (0, 0);
-            while expanded < NODES_PER_STEP
+        Scratch { visited, queue, beam }: &mut Scratch,
+    ) -> usize {
+        let (links, visited) = (&self.links[..], &mut visited[..]);
+        let ahead = (BYTES_AHEAD / gauge.bytes_per_node()).clamp(1, LEAST_WAITING);
+        let (mut distances, mut entering) = ([0.0; GROUP], [Neighbour::new(0.0, 0); GROUP]);
+        // Three marks that follow each other along the queue.
+        let (mut scored, mut prefetched, mut queued) = (0, 0, 0);
+        let mut lists_read = 0;
+        while queued <= effort.budget {
+            while queued - scored < LEAST_WAITING
                 && let Some(node) = beam.expand_next(effort.depth)
             {
-                expanded += 1;
-                for &link in &links[self.slots(node, layer)] {
-                    if link == NO_LINK {
-                        break;
-                    }
+                if queue.len() < queued + BOTTOM_LINKS {
+                    queue.resize(2 * (queued + BOTTOM_LINKS), 0);
+                }
+                let (fresh, mut count) = (&mut queue[queued..][..BOTTOM_LINKS], 0);
+                for &link in links[self.slots(node, layer)].iter().take_while(|&&l| l != NO_LINK) {
                     // Whether a link is new is a coin toss, so count it without a branch.
                     let (word, bit) = (&mut visited[link as usize / 64], 1 << (link % 64));
-                    fresh[count % BATCH] = link;
+                    fresh[count % BOTTOM_LINKS] = link;
                     count += usize::from(*word & bit == 0);
                     *word |= bit;
                 }
+                (queued, lists_read) = (queued + count, lists_read + 1);
             }
-            if expanded == 0 {
+            if scored == queued {
                 break;
             }
-            lists_read += expanded;
-            let fresh = &fresh[..count];
-            codes.prefetch(fresh);
-            codes.distances(probe, fresh, &mut distances);
-            scored += count;
+            let group = &queue[scored..queued.min(scored + GROUP)];
+            scored += group.len();
+            let coming = &queue[prefetched..queued.min(scored + ahead)];
+            gauge.prefetch(coming);
+            prefetched += coming.len();
+            gauge.distances(group, &mut distances);
 
             let (ceiling, mut count) = (beam.ceiling(), 0);
-            for (&node, &distance) in fresh.iter().zip(&distances) {
+            for (&node, &distance) in group.iter().zip(&distances) {
                 let neighbour = Neighbour::new(distance, node);
-                entering[count % BATCH] = neighbour;
+                entering[count % GROUP] = neighbour;
                 count += usize::from(neighbour < ceiling);
             }
             for &neighbour in &entering[..count] {
@@ -161,8 +175,8 @@ impl Graph {
             }
         }
         let list_bytes = BOTTOM_LINKS * size_of::<u32>();
-        let dense_bytes = scored * codes.bytes_per_node() + lists_read * list_bytes;
+        let dense_bytes = scored * gauge.bytes_per_node() + lists_read * list_bytes;
         Work { graph_nodes: scored, dense_bytes, ..Work::default() }.note();
-        scored <= effort.budget
+        queued
     }
 }

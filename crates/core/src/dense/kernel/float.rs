@@ -1,9 +1,9 @@
 //! Float sums in a fixed order, so that every instruction set rounds them alike.
 
-const LANES: usize = 16;
+const LANES: usize = 32;
 
 #[inline(always)]
-fn sum_of(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
+pub(crate) fn sum_of<A: Copy, B: Copy>(a: &[A], b: &[B], term: impl Fn(A, B) -> f32) -> f32 {
     let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
     let mut lanes = [0.0; LANES];
     for (a, b) in a_blocks.iter().zip(b_blocks) {
@@ -13,18 +13,14 @@ fn sum_of(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
     }
     // Hiding the lanes keeps the compiler from reshaping the loop above around the sum below.
     let lanes = std::hint::black_box(lanes);
-    let quarter: [f32; 4] =
-        std::array::from_fn(|i| (lanes[i] + lanes[i + 8]) + (lanes[i + 4] + lanes[i + 12]));
+    let eighth: [f32; 8] =
+        std::array::from_fn(|i| (lanes[i] + lanes[i + 8]) + (lanes[i + 16] + lanes[i + 24]));
+    let quarter: [f32; 4] = std::array::from_fn(|i| eighth[i] + eighth[i + 4]);
     let blocks = (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
     a_rest.iter().zip(b_rest).fold(blocks, |sum, (&a, &b)| sum + term(a, b))
 }
 
 #[inline(always)]
-pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
-    sum_of(a, b, |a, b| a * b)
-}
-
-#[inline(always)]
-pub(crate) fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
-    sum_of(a, b, |a, b| (a - b) * (a - b))
+pub(crate) fn dot(a: &[i16], b: &[i16]) -> f32 {
+    sum_of(a, b, |a, b| f32::from(a) * f32::from(b))
 }

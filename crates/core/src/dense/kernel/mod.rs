@@ -12,6 +12,9 @@ use crate::{Error, Result};
 /// Rows of codes are padded to a multiple of this: one cache line, one AVX-512 register.
 pub(crate) const BLOCK: usize = 64;
 
+/// Adding this leaves a small number, rounded, in the low bits of a float.
+pub(crate) const ROUNDER: f32 = (3 << 22) as f32;
+
 /// An instruction set that this CPU is known to have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Kernel(Isa);
@@ -77,6 +80,31 @@ impl Kernel {
         }
     }
 
+    /// Does the same for rows of unsigned nibbles. In each [`BLOCK`] of a row, the low nibbles
+    /// belong to one block of `query`, and the high ones to the next.
+    #[inline(always)]
+    pub(crate) fn nibble_dots(self, query: &[i8], nibbles: &[u8], rows: &[u32], out: &mut [i32]) {
+        match self.0 {
+            Isa::Portable => portable_nibble_dots(query, nibbles, rows, out),
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx2(isa) => isa.nibble_dots(query, nibbles, rows, out),
+            #[cfg(target_arch = "x86_64")]
+            Isa::Vnni(isa) => isa.narrower().nibble_dots(query, nibbles, rows, out),
+        }
+    }
+
+    /// A bit for each value, set where it is `least` or more.
+    #[inline(always)]
+    pub(crate) fn at_least(self, values: &[f32; 64], least: f32) -> u64 {
+        match self.0 {
+            Isa::Portable => portable_at_least(values, least),
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx2(isa) => isa.at_least(values, least),
+            #[cfg(target_arch = "x86_64")]
+            Isa::Vnni(isa) => isa.narrower().at_least(values, least),
+        }
+    }
+
     /// Runs `work` compiled for this instruction set, as far as it is `#[inline(always)]`.
     #[inline(always)]
     pub(crate) fn vectorized<R>(self, work: impl FnOnce() -> R) -> R {
@@ -85,7 +113,7 @@ impl Kernel {
             #[cfg(target_arch = "x86_64")]
             Isa::Avx2(isa) => isa.vectorized(work),
             #[cfg(target_arch = "x86_64")]
-            Isa::Vnni(isa) => isa.vectorized(work),
+            Isa::Vnni(isa) => isa.narrower().vectorized(work),
         }
     }
 }
@@ -97,13 +125,71 @@ fn portable_dots(query: &[i8], codes: &[i8], rows: &[u32], out: &mut [i32]) {
     }
 }
 
-/// Starts loading `values` into the cache.
+/// The compiler vectorises this order of steps, and not the more obvious ones.
+fn portable_nibble_dots(query: &[i8], nibbles: &[u8], rows: &[u32], out: &mut [i32]) {
+    const LANES: usize = 16;
+    let (stride, out) = (query.len() / 2, &mut out[..rows.len()]);
+    out.fill(0);
+    for (index, block) in query.as_chunks::<{ 2 * BLOCK }>().0.iter().enumerate() {
+        let wide = block.map(i16::from);
+        let (low, high) = wide.split_at(BLOCK);
+        for (&row, out) in rows.iter().zip(out.iter_mut()) {
+            let line = &nibbles[row as usize * stride + index * BLOCK..][..BLOCK];
+            let mut pairs = [0i16; BLOCK];
+            for at in 0..BLOCK {
+                pairs[at] =
+                    i16::from(line[at] & 15) * low[at] + i16::from(line[at] >> 4) * high[at];
+            }
+            // A lane takes eight products of at most 15 * 127.
+            let mut lanes = [0i16; LANES];
+            for part in pairs.as_chunks::<LANES>().0 {
+                lanes.iter_mut().zip(part).for_each(|(lane, pair)| *lane += pair);
+            }
+            *out += lanes.iter().map(|&lane| i32::from(lane)).sum::<i32>();
+        }
+    }
+}
+
+#[inline(always)]
+fn portable_at_least(values: &[f32; 64], least: f32) -> u64 {
+    // Bits as wide as the floats let the compiler keep them in one register.
+    let half = |values: &[f32]| {
+        u64::from((0..32).fold(0u32, |bits, bit| bits | u32::from(values[bit] >= least) << bit))
+    };
+    half(&values[..32]) | half(&values[32..]) << 32
+}
+
+/// Reads a byte of each cache line of `rows`, which brings them all into the cache at the memory's
+/// full speed. Prefetch hints do not: a CPU may drop them once a few dozen lines are on their way.
+#[inline(always)]
+pub(crate) fn fetch<'a, T: bytemuck::Pod>(rows: impl Iterator<Item = &'a [T]>) {
+    let mut seen = 0;
+    for row in rows {
+        let mut rest: &[u8] = bytemuck::cast_slice(row);
+        while let Some(&first) = rest.first() {
+            seen ^= first;
+            rest = rest.get(BLOCK..).unwrap_or_default();
+        }
+    }
+    std::hint::black_box(seen);
+}
+
+/// Hints that `values` will be read soon. Unlike [`fetch`], it holds nothing up.
 #[inline(always)]
 pub(crate) fn prefetch<T>(values: &[T]) {
     #[cfg(target_arch = "x86_64")]
     x86::prefetch(values);
     #[cfg(not(target_arch = "x86_64"))]
     let _no_stable_intrinsic = values;
+}
+
+/// Starts loading what lies `bytes` after `value`, for a stream too short for the CPU to notice.
+#[inline(always)]
+pub(crate) fn prefetch_beyond<T>(value: &T, bytes: usize) {
+    #[cfg(target_arch = "x86_64")]
+    x86::prefetch_line(std::ptr::from_ref(value).cast::<i8>().wrapping_add(bytes));
+    #[cfg(not(target_arch = "x86_64"))]
+    let _no_stable_intrinsic = (value, bytes);
 }
 
 #[cfg(test)]
@@ -137,22 +223,63 @@ mod tests {
     }
 
     #[test]
-    fn float_kernels_agree_bit_for_bit_and_match_plain_sums() {
+    fn every_nibble_kernel_equals_the_plain_sum() {
+        let mut rng = rand_pcg::Pcg64::seed_from_u64(4);
+        for case in 0..400 {
+            let stride = BLOCK * [1, 2, 3, 5, 64][case % 5];
+            let (factors, bytes) = match case % 4 {
+                0 => (127..=127, 255..=255),
+                1 => (-127..=-127, 255..=255),
+                _ => (-127..=127, 0..=255),
+            };
+            let query: Vec<i8> =
+                (0..2 * stride).map(|_| rng.random_range(factors.clone())).collect();
+            let nibbles: Vec<u8> =
+                (0..9 * stride).map(|_| rng.random_range(bytes.clone())).collect();
+            let rows: Vec<u32> = (0..case % 11).map(|_| rng.random_range(0..9)).collect();
+            let plain = |&row: &u32| {
+                let term = |(dim, &factor): (usize, &i8)| {
+                    let (line, half, at) = (dim / (2 * BLOCK), dim / BLOCK % 2, dim % BLOCK);
+                    let byte = nibbles[row as usize * stride + line * BLOCK + at];
+                    i32::from(byte >> (4 * half) & 15) * i32::from(factor)
+                };
+                query.iter().enumerate().map(term).sum::<i32>()
+            };
+            for kernel in Kernel::available() {
+                let mut found = vec![0; rows.len()];
+                kernel.nibble_dots(&query, &nibbles, &rows, &mut found);
+                assert_eq!(found, Vec::from_iter(rows.iter().map(plain)), "{}", kernel.name());
+            }
+        }
+    }
+
+    #[test]
+    fn every_kernel_marks_the_values_that_reach_a_bound() {
+        let mut rng = rand_pcg::Pcg64::seed_from_u64(5);
+        for _ in 0..400 {
+            let values: [f32; 64] = std::array::from_fn(|_| rng.random_range(0..6) as f32);
+            let least = rng.random_range(0..7) as f32;
+            let plain: u64 = (0..64).filter(|&bit| values[bit] >= least).map(|bit| 1 << bit).sum();
+            for kernel in Kernel::available() {
+                assert_eq!(kernel.at_least(&values, least), plain, "{}", kernel.name());
+            }
+        }
+    }
+
+    #[test]
+    fn float_sums_agree_bit_for_bit_and_match_plain_sums() {
         let mut rng = rand_pcg::Pcg64::seed_from_u64(3);
         for dim in 1..200 {
-            let mut draw = || (0..dim).map(|_| rng.random_range(-1.0..1.0)).collect::<Vec<f32>>();
+            let mut draw = || (0..dim).map(|_| rng.random()).collect::<Vec<i16>>();
             let (a, b) = (draw(), draw());
-            let expected = (float::dot(&a, &b), float::squared_distance(&a, &b));
-            let pairs = || a.iter().zip(&b).map(|(&x, &y)| (f64::from(x), f64::from(y)));
-            assert!(
-                (f64::from(expected.0) - pairs().map(|(x, y)| x * y).sum::<f64>()).abs() < 1e-4
-            );
-            let squared: f64 = pairs().map(|(x, y)| (x - y).powi(2)).sum();
-            assert!((f64::from(expected.1) - squared).abs() < 1e-4);
+            let expected = float::dot(&a, &b);
+            let products = || a.iter().zip(&b).map(|(&x, &y)| f64::from(x) * f64::from(y));
+            let error = f64::from(expected) - products().sum::<f64>();
+            assert!(error.abs() <= 1e-6 * products().map(f64::abs).sum::<f64>());
             for kernel in Kernel::available() {
                 let found = kernel.vectorized(
                     #[inline(always)]
-                    || (float::dot(&a, &b), float::squared_distance(&a, &b)),
+                    || float::dot(&a, &b),
                 );
                 assert_eq!(found, expected, "{}", kernel.name());
             }

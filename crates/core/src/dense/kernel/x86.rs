@@ -28,6 +28,18 @@ impl Avx2 {
     }
 
     #[inline(always)]
+    pub fn nibble_dots(self, query: &[i8], nibbles: &[u8], rows: &[u32], out: &mut [i32]) {
+        // SAFETY: `self` exists only if `detect` found AVX2.
+        unsafe { avx2_nibble_dots(query, bytemuck::cast_slice(nibbles), rows, out) }
+    }
+
+    #[inline(always)]
+    pub fn at_least(self, values: &[f32; 64], least: f32) -> u64 {
+        // SAFETY: `self` exists only if `detect` found AVX2.
+        unsafe { avx2_at_least(values, least) }
+    }
+
+    #[inline(always)]
     pub fn vectorized<R>(self, work: impl FnOnce() -> R) -> R {
         #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
         fn run<R>(work: impl FnOnce() -> R) -> R {
@@ -52,8 +64,8 @@ impl Vnni {
 
     /// Loops other than `dots` wait on memory, so wider registers would only add code.
     #[inline(always)]
-    pub fn vectorized<R>(self, work: impl FnOnce() -> R) -> R {
-        self.0.vectorized(work)
+    pub fn narrower(self) -> Avx2 {
+        self.0
     }
 }
 
@@ -61,9 +73,14 @@ impl Vnni {
 pub(super) fn prefetch<T>(values: &[T]) {
     let start = values.as_ptr().cast::<i8>();
     for line in 0..size_of_val(values).div_ceil(BLOCK) {
-        // SAFETY: SSE is part of x86-64, and a prefetch never faults, whatever its address.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(line * BLOCK)) };
+        prefetch_line(start.wrapping_add(line * BLOCK));
     }
+}
+
+#[inline(always)]
+pub(super) fn prefetch_line(address: *const i8) {
+    // SAFETY: SSE is part of x86-64, and a prefetch never faults, whatever its address.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address) };
 }
 
 /// Scores rows four at a time, which shares the query's loads and the final additions.
@@ -115,6 +132,47 @@ fn avx2_dots(query: &[i8], codes: &[i8], rows: &[u32], out: &mut [i32]) {
         }
         cast(sum_each(sums))
     });
+}
+
+/// The eight products that share a 16-bit sum are at most 15 * 127 each.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn avx2_nibble_dots(query: &[i8], nibbles: &[i8], rows: &[u32], out: &mut [i32]) {
+    let (blocks, mask) = (query.as_chunks::<{ 2 * BLOCK }>().0, _mm256_set1_epi8(15));
+    in_fours(blocks.len() * BLOCK, nibbles, rows, out, |rows| {
+        let mut sums = [_mm256_setzero_si256(); 4];
+        for (index, &block) in blocks.iter().enumerate() {
+            let query: [__m256i; 4] = cast(block);
+            for (sum, row) in sums.iter_mut().zip(rows) {
+                let line: [__m256i; 2] = cast(row.as_chunks::<BLOCK>().0[index]);
+                let half = |half: usize| {
+                    let low = _mm256_and_si256(line[half], mask);
+                    let high = _mm256_and_si256(_mm256_srli_epi16::<4>(line[half]), mask);
+                    let low = _mm256_maddubs_epi16(low, query[half]);
+                    _mm256_add_epi16(low, _mm256_maddubs_epi16(high, query[half + 2]))
+                };
+                let pairs = _mm256_add_epi16(half(0), half(1));
+                *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+            }
+        }
+        cast(sum_each(sums))
+    });
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn avx2_at_least(values: &[f32; 64], least: f32) -> u64 {
+    let (blocks, least) = (values.as_chunks::<8>().0, _mm256_set1_ps(least));
+    let test =
+        |at: usize| _mm256_castps_si256(_mm256_cmp_ps::<_CMP_GE_OQ>(cast(blocks[at]), least));
+    let half = |at: usize| {
+        let low = _mm256_packs_epi32(test(at), test(at + 1));
+        let bytes = _mm256_packs_epi16(low, _mm256_packs_epi32(test(at + 2), test(at + 3)));
+        // Packing interleaves the registers' halves; this restores the order.
+        let bytes = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+        u64::from(_mm256_movemask_epi8(bytes) as u32)
+    };
+    half(0) | half(4) << 32
 }
 
 /// `dpbusd` wants one unsigned side. Flipping a code's top bit adds 128 to it, and so adds 128
