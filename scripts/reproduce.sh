@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Measures everything in docs/study.md and docs/ranking.md, and replaces results/reference/.
+# Measures everything in docs/, and replaces results/reference/.
 # Run nothing else meanwhile. Name parts to run only those: scripts/reproduce.sh mixed recall
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-all=(sweep mixed filters recall balanced quality)
+all=(sweep mixed filters recall balanced quality peers)
 parts=("$@")
 [ $# -gt 0 ] || parts=("${all[@]}")
 for part in "${parts[@]}"; do
@@ -40,6 +40,9 @@ for part in "${parts[@]}"; do
             measure_quality locomo --locomo "$data/locomo/locomo10.json"
             measure_quality scifact --beir "$data/scifact"
             measure_quality longmemeval --embedder none --longmemeval "$data/longmemeval/longmemeval_s.json"
+            ;;
+        peers)
+            scripts/compare.sh --longmemeval "$data/longmemeval/longmemeval_s.json" --output results/reference/peers.csv
             ;;
         *) measure "$part" "$part" ;;
     esac

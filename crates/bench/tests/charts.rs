@@ -272,3 +272,19 @@ fn degenerate_tables_still_draw() {
         check::<FilterRow>(fills);
     }
 }
+
+#[test]
+fn a_comparison_gives_curves_and_bars_in_each_engines_colour() {
+    let folder = tempdir().unwrap();
+    let csv = folder.path().join("peers.csv");
+    let table = "workload,kind,corpus_size,engine,ef,recall,throughput_qps,avg_latency_ms,ratio\n\
+                 Dense,curve,9,memlane,10,0.8,900,,\nDense,curve,9,memlane,20,0.9,600,,\n\
+                 Dense,curve,9,hnswlib,10,0.8,300,,\nDense,curve,9,hnswlib,20,0.9,200,,\n\
+                 Hybrid,latency,9,memlane,,,,1,\nHybrid,latency,9,hnswlib,,,,3,3\n";
+    fs::write(&csv, table).unwrap();
+    let pictures = draw_file(&csv);
+    assert_eq!(Vec::from_iter(pictures.keys()), ["latency", "recall_throughput"]);
+    assert!([FIRST_SERIES, SECOND_SERIES].iter().all(|&c| pictures["recall_throughput"].shows(c)));
+    let [own, peer] = [FIRST_SERIES, SECOND_SERIES].map(|c| pictures["latency"].rows_of(c).len());
+    assert!((peer as f64 / own as f64 - 3.0).abs() < 0.2, "{own} and {peer}");
+}

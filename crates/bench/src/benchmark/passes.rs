@@ -131,7 +131,8 @@ impl Session<'_> {
                 let mut file = read_query_file(path, vectors, Metric::Cosine, None)?;
                 self.input.check(&file)?;
                 self.input.source.fill_queries(&mut file.queries)?;
-                let set_clock = |query: &mut Query| _ = query.now_ms.get_or_insert(self.input.now_ms);
+                let set_clock =
+                    |query: &mut Query| _ = query.now_ms.get_or_insert(self.input.now_ms);
                 file.queries.iter_mut().for_each(set_clock);
                 new.insert(file)
             }

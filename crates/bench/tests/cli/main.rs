@@ -3,6 +3,7 @@
 mod bad_input;
 mod demo;
 mod own_records;
+mod passes;
 mod public_data;
 mod quality;
 mod run;

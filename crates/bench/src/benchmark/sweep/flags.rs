@@ -2,10 +2,7 @@
 
 use std::path::PathBuf;
 
-use memlane_core::{
-    Branch, DenseBackend, MemoryStore, Metric, ParallelMode, StoreBuilder,
-    limits,
-};
+use memlane_core::{Branch, DenseBackend, MemoryStore, Metric, ParallelMode, StoreBuilder, limits};
 
 use crate::cli::values::{self, MAX_QUERIES, MAX_RECORDS, MAX_REPEATS, count};
 use crate::cli::{InputFlags, SearchFlags, rising};
@@ -104,6 +101,10 @@ impl Flags {
             Branch::Dense => format!("{dense} alone"),
             _ => format!("BM25 and {dense}, {} ranking", self.search.ranking.as_str()),
         };
-        format!("{branches}, top {} of {}", self.search.top_k, self.search.candidates.max(self.search.top_k))
+        format!(
+            "{branches}, top {} of {}",
+            self.search.top_k,
+            self.search.candidates.max(self.search.top_k)
+        )
     }
 }

@@ -72,7 +72,8 @@ fn bars(
         let rows = Vec::from_iter(rows.into_iter().filter_map(|row| Some((row, read(row)?))));
         let &(first, (x_title, ..)) = rows.first()?;
         let bar = |(place, &(row, (_, value, range))): (usize, &(&PeerRow, Reading))| {
-            let strength = if row.engine == family(row) || family(row) != USUAL[0] { 1.0 } else { 0.5 };
+            let strength =
+                if row.engine == family(row) || family(row) != USUAL[0] { 1.0 } else { 0.5 };
             let colour = palette::tint(look(row, all).colour, strength);
             Bar { y: Bar::position(place, 0, 1), value, range, colour }
         };
@@ -80,9 +81,11 @@ fn bars(
         let ends = bars.iter().map(|bar| bar.range.map_or(0.0, |r| r[1]).max(bar.value).max(0.0));
         let longest = ends.fold(0.0, f64::max);
         let x = Axis::from_zero(x_title, &[longest]).up_to(1.05 * longest);
-        let names = rows.iter().map(|(row, _)| match row.ratio {
-            Some(ratio) => format!("{} ({ratio:.1}×)", row.engine),
-            None => row.engine.clone(),
+        let names = rows.iter().map(|(row, _)| {
+            // The first bar has named the engine, and there is little room.
+            let variant = row.engine.strip_prefix(&format!("{}, ", first.engine));
+            let name = variant.map_or_else(|| row.engine.clone(), |variant| format!("– {variant}"));
+            row.ratio.map_or_else(|| name.clone(), |ratio| format!("{name} ({ratio:.1}×)"))
         });
         Some(Panel { bars, ..Panel::new(&first.workload, x, Axis::names(names), Vec::new()) })
     });

@@ -1,0 +1,1 @@
+"""Runs memlane and other retrieval engines side by side; see docs/performance.md."""

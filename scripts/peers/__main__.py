@@ -1,0 +1,100 @@
+"""Runs the comparison, and writes its table and charts."""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from . import sources
+from .corpus import Corpus
+from .report import Report
+from .table import write_table
+from .workloads import Workloads
+
+PARTS = ["wordnet", "longmemeval", "synthetic"]
+PEERS = ["hnswlib", "faiss-cpu", "tantivy", "qdrant-edge-py"]
+QUICK_RECORDS = 5000
+
+
+def parse_flags() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("scripts/compare.sh", description=__doc__)
+    add = parser.add_argument
+    add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
+    add("--quick", action="store_true", help=f"{QUICK_RECORDS} records of each corpus, 2 rounds")
+    add("--rounds", type=int, metavar="N", help="timed samples of each search (default: 15)")
+    for flag, metavar, default, meaning in [
+        ("--wordnet", "DIR", "/usr/share/wordnet", "the folder with WordNet's data.noun"),
+        ("--longmemeval", "FILE", "data/longmemeval/longmemeval_s.json", "plain, or as .xz"),
+        ("--output", "FILE.csv", "results/peers.csv", "the table; its charts go beside it"),
+        ("--cache", "DIR", "target/peers", "keeps the prepared data and the peers' graphs"),
+        ("--benchmark", "FILE", "target/release/benchmark", "the program"),
+    ]:
+        add(
+            flag,
+            type=Path,
+            metavar=metavar,
+            default=default,
+            help=f"{meaning} (default: {default})",
+        )
+    flags = parser.parse_args()
+    for part in flags.parts:
+        if part not in PARTS:
+            parser.error(f"no part is called {part!r}; choose from {', '.join(PARTS)}")
+    if flags.rounds is not None and flags.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    if flags.output.suffix != ".csv":
+        parser.error(f"--output {flags.output}: use a name like NAME.csv")
+    flags.parts = [part for part in PARTS if part in (flags.parts or PARTS)]
+    return flags
+
+
+def corpora(flags: argparse.Namespace) -> dict[str, Corpus]:
+    """Checks that every source is at hand before any slow work starts."""
+    size = QUICK_RECORDS if flags.quick else None
+    generated = size or 1_000_000
+    plans = {
+        "wordnet": sources.wordnet(flags.wordnet, size),
+        "longmemeval": sources.longmemeval(flags.longmemeval, size),
+        "synthetic": sources.synthetic(flags.benchmark, generated),
+    }
+    folders = {part: plans[part].folder_in(flags.cache) for part in flags.parts}
+    return {part: plans[part].prepared(folder) for part, folder in folders.items()}
+
+
+def save(flags: argparse.Namespace, workloads: Workloads) -> None:
+    write_table(flags.output, workloads.report.rows)
+    facts = workloads.facts
+    info = facts["machine"]
+    # Results get shared, and this machine's folders are no part of them.
+    words = [Path(word).name if "/" in word else word for word in sys.argv[1:]]
+    info.update(seed=sources.SEED, command=["scripts/compare.sh", *words])
+    info["data"] = "one search thread; " + ", ".join(f"{peer} {version(peer)}" for peer in PEERS)
+    for topic in ["memory", "single_adds"]:
+        for name, value in facts.get(topic, {}).items():
+            info["notes"][f"{topic}_{name}"] = f"{value:.4g}"
+    flags.output.with_suffix(".meta.json").write_text(json.dumps(info, indent=2) + "\n")
+
+
+def compare(flags: argparse.Namespace) -> None:
+    flags.output.parent.mkdir(parents=True, exist_ok=True)
+    prepared = corpora(flags)
+    report = Report(flags.rounds or (2 if flags.quick else 15))
+    print("Each ratio is that engine's time, or size, over memlane's.")
+    with tempfile.TemporaryDirectory(dir=flags.cache) as scratch:
+        workloads = Workloads(flags.benchmark, Path(scratch), report)
+        for part in flags.parts:
+            getattr(workloads, part)(prepared.pop(part))
+            save(flags, workloads)
+    subprocess.run([flags.benchmark, "plot", flags.output], check=True)
+
+
+if __name__ == "__main__":
+    try:
+        compare(parse_flags())
+    except (OSError, RuntimeError, subprocess.CalledProcessError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

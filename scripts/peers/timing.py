@@ -1,0 +1,49 @@
+"""Times the engines in turn, so that a noisy machine hits all alike."""
+
+import gc
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+# A sample repeats its pass for this long.
+SAMPLE_SECONDS = 0.15
+BOOTSTRAP_DRAWS = 2000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% confidence interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def take_turns(passes: Sequence[Callable[[], float]], rounds: int) -> list[list[float]]:
+    """For each of `passes`, the seconds that one took in each round."""
+    samples: list[list[float]] = [[] for _ in passes]
+    order, rng = list(range(len(passes))), random.Random(0)
+    gc.disable()
+    try:
+        for _ in range(rounds):
+            rng.shuffle(order)
+            for index in order:
+                passes[index]()  # Untimed, as the engine before has filled the caches.
+                times = [passes[index]()]
+                while sum(times) < SAMPLE_SECONDS:
+                    times.append(passes[index]())
+                samples[index].append(sum(times) / len(times))
+    finally:
+        gc.enable()
+    return samples
+
+
+def ratio_of_medians(above: Sequence[float], below: Sequence[float]) -> Estimate:
+    """The bootstrap redraws whole rounds, so drift that hits both sides cancels."""
+    a, b = np.array(above), np.array(below)
+    rounds = np.random.default_rng(0).integers(len(a), size=(BOOTSTRAP_DRAWS, len(a)))
+    draws = np.median(a[rounds], axis=1) / np.median(b[rounds], axis=1)
+    low, high = np.quantile(draws, [0.025, 0.975])
+    return Estimate(float(np.median(a) / np.median(b)), float(low), float(high))

@@ -1,0 +1,27 @@
+from dataclasses import astuple
+
+import pytest
+
+from peers.timing import ratio_of_medians, take_turns
+
+
+def test_engines_take_turns_and_the_first_pass_of_a_turn_is_not_timed():
+    calls = []
+
+    def engine(name, seconds):
+        def timed_pass():
+            calls.append(name)
+            return 100.0 if len(calls) % 2 else seconds
+
+        return timed_pass
+
+    assert take_turns([engine("a", 1.0), engine("b", 2.0)], 8) == [[1.0] * 8, [2.0] * 8]
+    rounds = {"".join(calls[start : start + 4]) for start in range(0, len(calls), 4)}
+    assert rounds == {"aabb", "bbaa"}
+
+
+def test_drift_that_hits_both_sides_cancels():
+    drift = [1.0, 3.0, 1.5, 9.0, 2.0]
+    assert astuple(ratio_of_medians([3 * d for d in drift], drift)) == pytest.approx([3, 3, 3])
+    unpaired = ratio_of_medians([3.0] * 5, drift)
+    assert unpaired.low < unpaired.value == 1.5 < unpaired.high
