@@ -60,6 +60,8 @@ pub use search::{
 };
 pub use sparse::Bm25;
 pub use store::{MemoryStore, Snapshot, StoreBuilder, StoreStats};
+#[doc(hidden)]
+pub use store::{generate_id, random_bits};
 pub use text::Analyzer;
 #[doc(hidden)]
 pub use work::Work;

@@ -95,6 +95,18 @@ pub struct Query {
     pub now_ms: Option<i64>,
 }
 
+impl From<&str> for Query {
+    fn from(text: &str) -> Self {
+        Self::new(text)
+    }
+}
+
+impl From<&String> for Query {
+    fn from(text: &String) -> Self {
+        Self::new(text)
+    }
+}
+
 impl Query {
     /// A query for some words.
     pub fn new(text: impl Into<String>) -> Self {

@@ -264,7 +264,8 @@ impl Record {
         self.embeddings.iter().try_for_each(|vector| metric.validate(vector))
     }
 
-    fn size_bytes(&self) -> usize {
+    #[doc(hidden)]
+    pub fn size_bytes(&self) -> usize {
         let labels = [&self.tool, &self.session_id, &self.agent_id];
         self.id.len()
             + self.content.len()

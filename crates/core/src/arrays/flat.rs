@@ -1,58 +1,75 @@
 //! An array of plain values over owned or mapped bytes.
 
-use std::ops::{Deref, DerefMut, Range};
+use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 use memmap2::MmapMut;
 
-const CACHE_LINE: usize = 64;
+use super::blocks::BlockFile;
+
+pub(super) const CACHE_LINE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// Starts on a cache line. Large arrays sit on huge pages where the system offers them, because
 /// a graph walk otherwise misses the TLB on nearly every node.
 pub(crate) struct Flat<T> {
-    storage: Storage<T>,
-    /// In values on the heap, in bytes in a mapping.
-    range: Range<usize>,
+    /// Points into `owner`, whose bytes never move. So reading need not ask which kind that is.
+    values: NonNull<[T]>,
+    owner: Owner<T>,
 }
 
-enum Storage<T> {
-    Heap(Vec<T>),
-    Mapped(MmapMut),
+enum Owner<T> {
+    Heap { _values: Vec<T> },
+    Pages { _map: MmapMut },
+    File { _file: Arc<BlockFile> },
 }
+
+// SAFETY: the pointer acts as a reference to what `owner` holds, and each owner is `Send`.
+unsafe impl<T: Send + Sync> Send for Flat<T> {}
+// SAFETY: likewise; a shared `Flat` gives out only shared slices.
+unsafe impl<T: Send + Sync> Sync for Flat<T> {}
 
 impl<T: Pod> Flat<T> {
     pub fn zeroed(len: usize) -> Self {
-        Self::mapped(len).unwrap_or_else(|| {
+        Self::on_pages(len).unwrap_or_else(|| {
             let slack = CACHE_LINE / size_of::<T>();
-            let values = vec![T::zeroed(); len + slack];
+            let mut values = vec![T::zeroed(); len + slack];
             let start = values.as_ptr().align_offset(CACHE_LINE).min(slack);
-            Self { storage: Storage::Heap(values), range: start..start + len }
+            Self {
+                values: (&mut values[start..][..len]).into(),
+                owner: Owner::Heap { _values: values },
+            }
         })
     }
 
-    fn mapped(len: usize) -> Option<Self> {
+    fn on_pages(len: usize) -> Option<Self> {
         let bytes = len * size_of::<T>();
         if bytes < HUGE_PAGE / 2 {
             return None;
         }
         // Linux aligns a mapping to huge pages only if it is a whole number of them.
-        let map = MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE)).ok()?;
+        let mut map = MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE)).ok()?;
         #[cfg(target_os = "linux")]
         let _only_a_hint = map.advise(memmap2::Advice::HugePage);
-        Some(Self { storage: Storage::Mapped(map), range: 0..bytes })
+        let values = bytemuck::cast_slice_mut(&mut map[..bytes]).into();
+        Some(Self { values, owner: Owner::Pages { _map: map } })
+    }
+
+    /// Some bytes of a file, whether or not they have been verified.
+    pub(super) fn in_file(file: &Arc<BlockFile>, start: usize, bytes: usize) -> Option<Self> {
+        let values = bytemuck::try_cast_slice(file.body().get(start..)?.get(..bytes)?).ok()?;
+        Some(Self { values: values.into(), owner: Owner::File { _file: file.clone() } })
     }
 
     /// The rest of a mapping was never touched, so it takes no memory.
     pub fn truncated(mut self, len: usize) -> Self {
-        match self.storage {
-            Storage::Heap(_) if len < self.len() => self[..len].to_vec().into(),
-            Storage::Heap(_) => self,
-            Storage::Mapped(_) => {
-                self.range.end = len * size_of::<T>();
-                self
-            }
+        if matches!(self.owner, Owner::Heap { .. }) && len < self.len() {
+            return self[..len].to_vec().into();
         }
+        self.values = (&mut self[..len]).into();
+        self
     }
 
     pub fn size_bytes(&self) -> usize {
@@ -79,20 +96,17 @@ impl<T: Pod> Deref for Flat<T> {
 
     #[inline(always)]
     fn deref(&self) -> &[T] {
-        match &self.storage {
-            Storage::Heap(values) => &values[self.range.clone()],
-            Storage::Mapped(bytes) => bytemuck::cast_slice(&bytes[self.range.clone()]),
-        }
+        // SAFETY: it came from a slice of `owner`, which lives as long as `self` and is not used.
+        unsafe { self.values.as_ref() }
     }
 }
 
 impl<T: Pod> DerefMut for Flat<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
-        match &mut self.storage {
-            Storage::Heap(values) => &mut values[self.range.clone()],
-            Storage::Mapped(bytes) => bytemuck::cast_slice_mut(&mut bytes[self.range.clone()]),
-        }
+        assert!(!matches!(self.owner, Owner::File { .. }), "a saved array is never changed");
+        // SAFETY: as in `deref`; the other owners gave a mutable slice, and share it with nobody.
+        unsafe { self.values.as_mut() }
     }
 }
 

@@ -10,6 +10,8 @@ pub(crate) struct HashIndex {
     buckets: Flat<u32>,
 }
 
+crate::arrays::saved_fields!(HashIndex { hashes, buckets });
+
 fn bucket_of(hash: u64, buckets: usize) -> usize {
     ((u128::from(hash) * buckets as u128) >> 64) as usize
 }

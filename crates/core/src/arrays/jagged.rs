@@ -2,12 +2,14 @@
 
 use bytemuck::Pod;
 
-use super::Flat;
+use super::{Flat, Lazy};
 
 pub(crate) struct Jagged<T> {
     offsets: Flat<u64>,
     values: Flat<T>,
 }
+
+crate::arrays::saved_fields!(Jagged<T> { offsets, values });
 
 impl<T: Pod> Jagged<T> {
     /// Groups `(list, value)` pairs, keeping their order within each list.
@@ -32,8 +34,36 @@ impl<T: Pod> Jagged<T> {
 
     #[inline(always)]
     pub fn get(&self, list: u32) -> &[T] {
-        let bounds = &self.offsets[list as usize..][..2];
-        &self.values[bounds[0] as usize..bounds[1] as usize]
+        &self.values[range_of(&self.offsets, list)]
+    }
+
+    pub fn size_bytes(&self) -> usize {
+        self.offsets.size_bytes() + self.values.size_bytes()
+    }
+}
+
+#[inline(always)]
+fn range_of(offsets: &[u64], list: u32) -> std::ops::Range<usize> {
+    let bounds = &offsets[list as usize..][..2];
+    bounds[0] as usize..bounds[1] as usize
+}
+
+/// The same, for lists that are [verified when they are read](Lazy).
+pub(crate) struct LazyJagged<T> {
+    offsets: Flat<u64>,
+    values: Lazy<T>,
+}
+
+crate::arrays::saved_fields!(LazyJagged<T> { offsets, values });
+
+impl<T: Pod> LazyJagged<T> {
+    pub fn new(Jagged { offsets, values }: Jagged<T>) -> Self {
+        Self { offsets, values: values.into() }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, list: u32) -> &[T] {
+        self.values.get(range_of(&self.offsets, list))
     }
 
     pub fn size_bytes(&self) -> usize {

@@ -1,13 +1,21 @@
 //! The flat arrays that a segment is made of.
 
+#[allow(unsafe_code)]
+mod blocks;
+#[allow(unsafe_code)]
 mod flat;
 mod hash_index;
 mod jagged;
+mod lazy;
 mod mostly_single;
 mod row_set;
+mod saved;
 
+pub(crate) use blocks::{BlockFile, BlockWriter};
 pub(crate) use flat::Flat;
 pub(crate) use hash_index::HashIndex;
-pub(crate) use jagged::{Jagged, JaggedBuilder};
+pub(crate) use jagged::{Jagged, JaggedBuilder, LazyJagged};
+pub(crate) use lazy::Lazy;
 pub(crate) use mostly_single::MostlySingle;
 pub(crate) use row_set::{RowSet, WINDOW, WindowBits, set_bits};
+pub(crate) use saved::{Loader, Saved, saved_fields};

@@ -11,6 +11,8 @@ pub(crate) struct MostlySingle {
     others: Jagged<u32>,
 }
 
+crate::arrays::saved_fields!(MostlySingle { entries, others });
+
 impl MostlySingle {
     pub fn new(lists: &Jagged<u32>) -> Self {
         let (mut others, mut count) = (JaggedBuilder::new(), 0);

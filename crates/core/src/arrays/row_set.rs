@@ -24,6 +24,8 @@ pub(crate) struct RowSet {
     windows: Vec<WindowBits>,
 }
 
+crate::arrays::saved_fields!(RowSet { first_window, windows });
+
 impl RowSet {
     pub fn from_windows(first_window: usize, windows: Vec<WindowBits>) -> Self {
         Self { first_window, windows }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::kernel::{BLOCK, Kernel, ROUNDER, fetch, prefetch};
 use super::{Scaled, Vectors};
-use crate::arrays::{Flat, WINDOW};
+use crate::arrays::{Flat, Lazy, WINDOW};
 use crate::parallel::BuildThreads;
 
 /// The most nodes that one call of [`Gauge::distances`] scores.
@@ -50,9 +50,11 @@ pub(crate) struct CodedQuery {
 pub(crate) struct CodeTable {
     kernel: Kernel,
     pub centre: Flat<f32>,
-    codes: Flat<i8>,
+    codes: Lazy<i8>,
     scales: Flat<Scale>,
 }
+
+crate::arrays::saved_fields!(CodeTable { kernel, centre, codes, scales });
 
 impl CodeTable {
     pub fn new(vectors: &Vectors, kernel: Kernel, threads: BuildThreads) -> Self {
@@ -69,7 +71,7 @@ impl CodeTable {
         let chunks = codes.par_chunks_mut(WINDOW * stride).zip(scales.par_chunks_mut(WINDOW));
         let min_len = threads.min_job_len();
         chunks.enumerate().with_min_len(min_len).for_each(encode_chunk);
-        Self { kernel, centre, codes, scales }
+        Self { kernel, centre, codes: codes.into(), scales }
     }
 
     pub fn encode(&self, query: Scaled) -> CodedQuery {
@@ -133,7 +135,7 @@ pub(crate) struct Codes<'a> {
     pub kernel: Kernel,
     dim: usize,
     stride: usize,
-    codes: &'a [i8],
+    codes: &'a Lazy<i8>,
     scales: &'a [Scale],
 }
 
@@ -144,7 +146,8 @@ impl<'a> Codes<'a> {
 
     #[inline(always)]
     pub fn gauge_of_node(self, node: u32) -> CodeGauge<'a> {
-        let code = &self.codes[node as usize * self.stride..][..self.stride];
+        let start = node as usize * self.stride;
+        let code = self.codes.get(start..start + self.stride);
         CodeGauge { codes: self, code, scale: self.scales[node as usize] }
     }
 
@@ -194,7 +197,7 @@ impl Gauge for CodeGauge<'_> {
     fn prefetch(&self, nodes: &[u32]) {
         let Codes { codes, scales, stride, .. } = self.codes;
         for &node in nodes {
-            prefetch(&codes[node as usize * stride..][..stride]);
+            prefetch(codes.unverified_row(node, stride));
             prefetch(&scales[node as usize..][..1]);
         }
     }
@@ -204,14 +207,20 @@ impl Gauge for CodeGauge<'_> {
         let Codes { codes, scales, stride, .. } = self.codes;
         fetch(nodes.iter().map(|&node| {
             prefetch(&scales[node as usize..][..1]);
-            &codes[node as usize * stride..][..stride]
+            codes.unverified_row(node, stride)
         }));
     }
 
     #[inline(always)]
     fn distances(&self, nodes: &[u32], out: &mut [f32]) {
-        let (Codes { kernel, codes, scales, .. }, out) = (self.codes, &mut out[..nodes.len()]);
-        kernel.dots(self.code, codes, nodes, bytemuck::cast_slice_mut(out));
+        let (Codes { kernel, codes, scales, stride, .. }, out) =
+            (self.codes, &mut out[..nodes.len()]);
+        kernel.dots(
+            self.code,
+            codes.with_rows(nodes, stride),
+            nodes,
+            bytemuck::cast_slice_mut(out),
+        );
         for (out, &node) in out.iter_mut().zip(nodes) {
             let (own, other) = (self.scale, scales[node as usize]);
             let product = own.step * other.step * out.to_bits() as i32 as f32;

@@ -20,6 +20,7 @@ pub(crate) use rounded::{Given, Rounded, Scaled};
 use sketches::Sketches;
 pub(crate) use vectors::Vectors;
 
+use crate::arrays::{BlockWriter, Loader, Saved};
 use crate::parallel::BuildThreads;
 use crate::segment::BuildContext;
 use crate::store::Config;
@@ -51,6 +52,19 @@ enum Navigator {
     Reference(ReferenceGraph),
 }
 
+impl Saved for Navigator {
+    fn save(&self, out: &mut BlockWriter) -> std::io::Result<()> {
+        let Self::Tuned(graph, sketches) = self else {
+            return Err(std::io::Error::other("an instant-distance graph cannot be saved"));
+        };
+        graph.save(out).and_then(|()| sketches.save(out))
+    }
+
+    fn load(from: &mut Loader) -> Option<Self> {
+        Some(Self::Tuned(Graph::load(from)?, Saved::load(from)?))
+    }
+}
+
 /// One segment's vectors, codes and graph.
 pub(crate) struct DenseIndex {
     pub vectors: Arc<Vectors>,
@@ -58,6 +72,8 @@ pub(crate) struct DenseIndex {
     /// Absent where a scan is as fast.
     navigator: Option<Navigator>,
 }
+
+crate::arrays::saved_fields!(DenseIndex { vectors, codes, navigator });
 
 impl DenseIndex {
     /// Indexes each row's vectors; `None` if there are none. The graph extends that of `base`.

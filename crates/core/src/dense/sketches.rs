@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::codes::{Gauge, encode_offsets, sample_of};
 use super::kernel::{BLOCK, Kernel, ROUNDER, fetch, float, prefetch};
 use super::{Scaled, Vectors};
-use crate::arrays::{Flat, WINDOW};
+use crate::arrays::{Flat, Lazy, WINDOW};
 
 /// The dimensions in one cache line. Byte j holds the line's dimensions j and j + 64.
 const PER_LINE: usize = 2 * BLOCK;
@@ -45,9 +45,11 @@ pub(crate) struct Sketches {
     kernel: Kernel,
     /// Their root mean square is 1.
     spreads: Flat<f32>,
-    nibbles: Flat<u8>,
+    nibbles: Lazy<u8>,
     scales: Flat<Scale>,
 }
+
+crate::arrays::saved_fields!(Sketches { kernel, spreads, nibbles, scales });
 
 impl Sketches {
     /// `None` where a code is a single cache line itself.
@@ -75,7 +77,7 @@ impl Sketches {
                 );
             }
         });
-        Some(Self { kernel, spreads, nibbles, scales })
+        Some(Self { kernel, spreads, nibbles: nibbles.into(), scales })
     }
 
     pub fn gauge(&self, query: Scaled, centre: &[f32]) -> SketchGauge<'_> {
@@ -156,7 +158,7 @@ fn sketch(units: &[f32], spreads: &[f32], nibbles: &mut [u8]) -> Scale {
 /// Measures from a query, at 8 bits, to sketches.
 pub(crate) struct SketchGauge<'a> {
     kernel: Kernel,
-    nibbles: &'a [u8],
+    nibbles: &'a Lazy<u8>,
     scales: &'a [Scale],
     code: Vec<i8>,
     dot_with_zero: i32,
@@ -188,7 +190,7 @@ impl Gauge for SketchGauge<'_> {
     fn prefetch(&self, nodes: &[u32]) {
         let stride = self.code.len() / 2;
         for &node in nodes {
-            prefetch(&self.nibbles[node as usize * stride..][..stride]);
+            prefetch(self.nibbles.unverified_row(node, stride));
             prefetch(&self.scales[node as usize..][..1]);
         }
     }
@@ -198,14 +200,15 @@ impl Gauge for SketchGauge<'_> {
         let stride = self.code.len() / 2;
         fetch(nodes.iter().map(|&node| {
             prefetch(&self.scales[node as usize..][..1]);
-            &self.nibbles[node as usize * stride..][..stride]
+            self.nibbles.unverified_row(node, stride)
         }));
     }
 
     #[inline(always)]
     fn distances(&self, nodes: &[u32], out: &mut [f32]) {
         let out = &mut out[..nodes.len()];
-        self.kernel.nibble_dots(&self.code, self.nibbles, nodes, bytemuck::cast_slice_mut(out));
+        let nibbles = self.nibbles.with_rows(nodes, self.code.len() / 2);
+        self.kernel.nibble_dots(&self.code, nibbles, nodes, bytemuck::cast_slice_mut(out));
         for (out, &node) in out.iter_mut().zip(nodes) {
             let (scale, dot) =
                 (self.scales[node as usize], out.to_bits() as i32 - self.dot_with_zero);

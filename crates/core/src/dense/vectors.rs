@@ -7,12 +7,12 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::kernel::{Kernel, prefetch};
 use super::{Given, Scaled};
 use crate::Metric;
-use crate::arrays::{Flat, Jagged, JaggedBuilder, MostlySingle};
+use crate::arrays::{Flat, Jagged, JaggedBuilder, Lazy, MostlySingle};
 
 pub(crate) struct Vectors {
     pub dim: usize,
     pub metric: Metric,
-    values: Flat<i16>,
+    values: Lazy<i16>,
     steps: Flat<f32>,
     factors: Flat<f32>,
     pub nodes_of_row: MostlySingle,
@@ -23,6 +23,19 @@ pub(crate) struct Vectors {
     /// Whether some row has several vectors.
     pub has_chunks: bool,
 }
+
+crate::arrays::saved_fields!(Vectors {
+    dim,
+    metric,
+    values,
+    steps,
+    factors,
+    nodes_of_row,
+    rows_of_node,
+    rows_with_vectors,
+    unused_nodes,
+    has_chunks
+});
 
 impl Vectors {
     /// Equal vectors share a node: copies would crowd each other's links and cut the graph apart.
@@ -58,7 +71,7 @@ impl Vectors {
                 .count(),
             dim,
             metric,
-            values: values.truncated(steps.len() * dim),
+            values: values.truncated(steps.len() * dim).into(),
             steps: steps.into(),
             factors: factors.into(),
             rows_of_node: MostlySingle::new(&users),
@@ -74,7 +87,8 @@ impl Vectors {
 
     #[inline(always)]
     pub fn get(&self, node: u32) -> Scaled<'_> {
-        let values = &self.values[node as usize * self.dim..][..self.dim];
+        let start = node as usize * self.dim;
+        let values = self.values.get(start..start + self.dim);
         Scaled { values, factor: self.factors[node as usize] }
     }
 
@@ -91,7 +105,7 @@ impl Vectors {
     pub fn first_of_row(&self, row: u32) -> &[i16] {
         self.nodes_of_row.get(row).first().map_or(&[], |&node| {
             prefetch(&self.factors[node as usize..][..1]);
-            &self.values[node as usize * self.dim..][..self.dim]
+            self.values.unverified_row(node, self.dim)
         })
     }
 

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::encoding::{Encoded, encode_record};
 use crate::Record;
-use crate::arrays::{Flat, HashIndex, Jagged, JaggedBuilder, WINDOW};
+use crate::arrays::{Flat, HashIndex, Jagged, JaggedBuilder, LazyJagged, WINDOW};
 
 /// What ranking reads of every candidate, together so that it costs one cache miss.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -62,12 +62,14 @@ impl TimeSpan {
 }
 
 pub(crate) struct Documents {
-    encoded: Jagged<u8>,
+    encoded: LazyJagged<u8>,
     pub signals: Flat<Signals>,
     pub spans: Flat<TimeSpan>,
     id_hashes: HashIndex,
     id_rows: Flat<u32>,
 }
+
+crate::arrays::saved_fields!(Documents { encoded, signals, spans, id_hashes, id_rows });
 
 impl Documents {
     pub fn from_records(records: &[&Record]) -> Self {
@@ -97,7 +99,7 @@ impl Documents {
             spans: signals.chunks(WINDOW).map(TimeSpan::of).collect(),
             id_hashes: HashIndex::new(ids.iter().map(|id| id.0).collect()),
             id_rows: ids.iter().map(|id| id.1).collect(),
-            encoded,
+            encoded: LazyJagged::new(encoded),
             signals,
         }
     }

@@ -22,6 +22,8 @@ pub(crate) struct Facets {
     prebuilt: BTreeMap<u32, RowSet>,
 }
 
+crate::arrays::saved_fields!(Facets { hashes, facet_numbers, rows, prebuilt });
+
 impl Facets {
     pub fn new(documents: &Documents) -> Self {
         let (mut numbers, mut members) = (HashMap::<&[u8], u32>::new(), Vec::new());

@@ -7,6 +7,8 @@ mod selection;
 mod turns;
 mod view;
 
+use std::sync::Arc;
+
 use documents::Documents;
 pub(crate) use documents::Signals;
 use facets::Facets;
@@ -15,7 +17,7 @@ pub(crate) use turns::{Direction, Turn};
 pub(crate) use view::SegmentView;
 
 use crate::Record;
-use crate::arrays::Flat;
+use crate::arrays::{BlockFile, BlockWriter, Flat, Loader, Saved};
 use crate::dense::{DenseIndex, Given};
 use crate::parallel::BuildThreads;
 use crate::sparse::SparseIndex;
@@ -34,6 +36,29 @@ pub(crate) struct Segment {
     pub turns: Flat<Turn>,
     pub sparse: SparseIndex,
     pub dense: Option<DenseIndex>,
+    /// What its arrays are mapped from, if it was loaded.
+    pub file: Option<Arc<BlockFile>>,
+}
+
+impl Saved for Segment {
+    fn save(&self, out: &mut BlockWriter) -> std::io::Result<()> {
+        self.documents.save(out)?;
+        self.facets.save(out)?;
+        self.turns.save(out)?;
+        self.sparse.save(out)?;
+        self.dense.save(out)
+    }
+
+    fn load(from: &mut Loader) -> Option<Self> {
+        Some(Self {
+            documents: Saved::load(from)?,
+            facets: Saved::load(from)?,
+            turns: Saved::load(from)?,
+            sparse: Saved::load(from)?,
+            dense: Saved::load(from)?,
+            file: Some(from.file.clone()),
+        })
+    }
 }
 
 impl Segment {
@@ -54,7 +79,8 @@ impl Segment {
         let vectors = records
             .iter()
             .map(|record| record.embeddings.iter().map(|vector| Given::Floats(vector)));
-        Self { documents, facets, turns, sparse, dense: DenseIndex::build(vectors, None, context) }
+        let dense = DenseIndex::build(vectors, None, context);
+        Self { documents, facets, turns, sparse, dense, file: None }
     }
 
     /// Joins the live rows of `parts`. With `extend_graph`, the first part's graph is kept and
@@ -79,7 +105,11 @@ impl Segment {
         let dense =
             DenseIndex::build(rows().map(|(segment, row)| segment.vectors_of(row)), base, context);
         let turns = Turn::of_rows(&documents, sparse.lengths(), context.config.analyzer);
-        Self { facets: Facets::new(&documents), documents, turns, sparse, dense }
+        Self { facets: Facets::new(&documents), documents, turns, sparse, dense, file: None }
+    }
+
+    pub fn lacks_graph(&self, config: &Config) -> bool {
+        self.dense.as_ref().is_some_and(|dense| dense.lacks_graph(config))
     }
 
     /// `session` is a [`Turn::session`].

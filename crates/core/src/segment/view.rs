@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Segment;
-use crate::arrays::RowSet;
+use crate::arrays::{BlockWriter, Loader, RowSet, Saved};
 use crate::text::{Analyzer, Term};
 
 const TERMS_PER_PAGE: usize = 512;
@@ -18,6 +18,8 @@ struct Deletes {
     rows_with_term: Vec<Option<Arc<[u32; TERMS_PER_PAGE]>>>,
 }
 
+crate::arrays::saved_fields!(Deletes { live, rows, total_length, rows_with_term });
+
 #[derive(Clone)]
 pub(crate) struct SegmentView {
     pub segment: Arc<Segment>,
@@ -27,6 +29,14 @@ pub(crate) struct SegmentView {
 impl SegmentView {
     pub fn new(segment: Segment) -> Self {
         Self { segment: Arc::new(segment), deletes: None }
+    }
+
+    pub fn save_deletes(&self, out: &mut BlockWriter) -> std::io::Result<()> {
+        self.deletes.save(out)
+    }
+
+    pub fn load_deletes(segment: Arc<Segment>, from: &mut Loader) -> Option<Self> {
+        Some(Self { segment, deletes: Saved::load(from)? })
     }
 
     /// Rows, deleted ones included.

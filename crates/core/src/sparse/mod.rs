@@ -43,6 +43,16 @@ pub(crate) struct SparseIndex {
     total_length: u64,
 }
 
+crate::arrays::saved_fields!(SparseIndex {
+    dictionary,
+    terms,
+    headers,
+    postings,
+    columns,
+    lengths,
+    total_length
+});
+
 /// The rows that have a term.
 #[derive(Clone, Copy)]
 enum Occurrences<'a> {

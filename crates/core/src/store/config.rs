@@ -13,6 +13,7 @@ pub(crate) struct Config {
     pub min_graph_nodes: usize,
     pub staging_capacity: usize,
     pub merge_threads: usize,
+    pub defers_work: bool,
 }
 
 /// Makes a [`MemoryStore`].
@@ -29,6 +30,7 @@ pub struct StoreBuilder {
     min_graph_nodes: usize,
     staging_capacity: usize,
     merge_threads: usize,
+    defers_work: bool,
 }
 
 impl Default for StoreBuilder {
@@ -44,6 +46,7 @@ impl Default for StoreBuilder {
             min_graph_nodes: 2048,
             staging_capacity: 256,
             merge_threads: usable_cores().div_ceil(4),
+            defers_work: false,
         }
     }
 }
@@ -100,6 +103,12 @@ impl StoreBuilder {
         Self { min_graph_nodes, ..self }
     }
 
+    /// Nothing is merged, and no graph is built, but by [`MemoryStore::merge_once`].
+    #[doc(hidden)]
+    pub fn deferring_work(self) -> Self {
+        Self { defers_work: true, ..self }
+    }
+
     #[doc(hidden)]
     pub fn kernel(self, kernel: Kernel) -> Self {
         Self { kernel: Some(kernel), ..self }
@@ -126,6 +135,7 @@ impl StoreBuilder {
             min_graph_nodes: self.min_graph_nodes,
             staging_capacity: self.staging_capacity,
             merge_threads: self.merge_threads,
+            defers_work: self.defers_work,
         };
         Ok(MemoryStore::with_config(config, self.dimensions))
     }

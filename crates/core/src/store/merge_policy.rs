@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use crate::segment::SegmentView;
+
 const SIZE_RATIO: usize = 6;
 /// A segment of which more than this share is dead is rebuilt.
 pub(super) const MAX_WASTE: f64 = 0.25;
@@ -14,6 +16,12 @@ pub(super) struct Shape {
     pub live: usize,
     pub waste: f64,
     pub is_merging: bool,
+}
+
+impl Shape {
+    pub fn of(view: &SegmentView, is_merging: bool) -> Self {
+        Self { live: view.live_count(), waste: view.waste(), is_merging }
+    }
 }
 
 /// Adjacent segments only, which keeps records in the order in which they were added.

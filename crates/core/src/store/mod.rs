@@ -2,6 +2,7 @@
 
 mod config;
 mod merge_policy;
+mod saved;
 mod sessions;
 mod snapshot;
 mod staging;
@@ -34,10 +35,17 @@ pub struct MemoryStore {
     config: Arc<Config>,
 }
 
-/// 128 random bits, so that records from different stores can be put together.
-fn generate_id() -> String {
+#[doc(hidden)]
+pub fn random_bits() -> [u64; 2] {
     let random = RandomState::new();
-    format!("{:016x}{:016x}", random.hash_one(0), random.hash_one(1))
+    [random.hash_one(0), random.hash_one(1)]
+}
+
+/// 128 random bits, so that records from different stores can be put together.
+#[doc(hidden)]
+pub fn generate_id() -> String {
+    let [high, low] = random_bits();
+    format!("{high:016x}{low:016x}")
 }
 
 fn check_dimensions(dimensions: &mut Option<usize>, record: &Record) -> Result<()> {
@@ -51,7 +59,7 @@ impl MemoryStore {
     }
 
     fn with_config(config: Config, dimensions: Option<usize>) -> Self {
-        let state = State::new(config, dimensions);
+        let state = State::new(Arc::new(config), dimensions);
         Self { config: state.config.clone(), writer: Writer::new(state) }
     }
 
@@ -104,8 +112,9 @@ impl MemoryStore {
         if latest.len() < self.config.staging_capacity {
             staged.extend(latest.iter().map(|&record| Staged::new(record.clone(), &self.config)));
         } else {
-            let context =
-                BuildContext { config: &self.config, threads: BuildThreads::Pool, progress };
+            let threads =
+                if self.config.defers_work { BuildThreads::Caller } else { BuildThreads::Pool };
+            let context = BuildContext { config: &self.config, threads, progress };
             segment = Some(SegmentView::new(Segment::from_records(&latest, &context)));
         }
         self.writer.write(|state| {
@@ -126,8 +135,7 @@ impl MemoryStore {
 
     /// Deletes the record with this id, and says whether there was one.
     pub fn delete(&self, id: &str) -> bool {
-        let Ok(existed) = self.writer.write(|state| Ok::<_, Infallible>(state.delete(id)));
-        existed
+        self.change(|state| state.delete(id))
     }
 
     /// The record with this id, with its vectors [as they are kept](Record::embeddings).
@@ -161,10 +169,12 @@ impl MemoryStore {
 
     /// Turns the staging buffer into a segment now. Writes are visible without it.
     pub fn flush(&self) {
-        let Ok(()) = self.writer.write(|state| {
-            state.flush();
-            Ok::<_, Infallible>(())
-        });
+        self.change(State::flush);
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let Ok(outcome) = self.writer.write(|state| Ok::<_, Infallible>(change(state)));
+        outcome
     }
 
     /// Merges everything written so far into one segment and frees what was deleted. Reads and

@@ -31,16 +31,9 @@ pub(crate) fn settle_dimensions(dimensions: &mut Option<usize>, vector: &[f32]) 
 }
 
 impl State {
-    pub fn new(config: Config, dimensions: Option<usize>) -> Self {
+    pub fn new(config: Arc<Config>, dimensions: Option<usize>) -> Self {
         let staging = Staging::new(config.staging_capacity);
-        Self {
-            config: Arc::new(config),
-            dimensions,
-            segments: Vec::new(),
-            staging,
-            flushes: 0,
-            merges: 0,
-        }
+        Self { config, dimensions, segments: Vec::new(), staging, flushes: 0, merges: 0 }
     }
 
     pub fn live_count(&self) -> usize {

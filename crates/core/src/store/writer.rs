@@ -83,13 +83,10 @@ impl Writer {
         let state = self.current.load();
         while lock.running.len() < MAX_MERGES
             && lock.waiting_compactions == 0
+            && !state.config.defers_work
             && !self.is_closed.load(Relaxed)
         {
-            let shape = |view: &SegmentView| Shape {
-                live: view.live_count(),
-                waste: view.waste(),
-                is_merging: lock.includes(&view.segment),
-            };
+            let shape = |view: &SegmentView| Shape::of(view, lock.includes(&view.segment));
             let shapes: Vec<Shape> = state.segments.iter().map(shape).collect();
             let Some(range) = next_merge(&shapes) else { return };
             let parts = &state.segments[range];
@@ -150,9 +147,7 @@ impl Writer {
         let parts = &state.segments[..];
         let Some(first) = parts.first() else { return Ok(()) };
         let is_clean = first.waste() == 0.0;
-        let lacks_graph =
-            first.segment.dense.as_ref().is_some_and(|dense| dense.lacks_graph(&state.config));
-        if parts.len() > 1 || !is_clean || lacks_graph {
+        if parts.len() > 1 || !is_clean || first.segment.lacks_graph(&state.config) {
             self.start_merge(&mut lock, parts, is_clean, usable_cores())?;
             drop(self.wait_while(lock, |merges| merges.includes(&first.segment)));
         }

@@ -119,6 +119,7 @@ fn thousands_of_equal_vectors_hide_nothing() {
 fn a_bad_vector_is_refused_with_its_cause_and_changes_nothing() {
     let good = |id: &str, vector: [f32; 2]| Record::new("good").with_id(id).with_embedding(vector);
     in_each_layout(&[good("a", [1e-9, 0.0]), good("b", [-1e14, 1e14])], |store| {
+        let before = store.get("a").unwrap();
         for (vector, cause) in [
             (vec![f32::NAN, 1.0], "NaN"),
             (vec![1e39_f64 as f32, 0.0], "inf"),
@@ -134,7 +135,7 @@ fn a_bad_vector_is_refused_with_its_cause_and_changes_nothing() {
             ];
             assert!(errors.iter().all(|error| error.to_string().contains(cause)), "{errors:?}");
         }
-        assert_eq!((store.stats().records, store.get("a")), (2, Some(good("a", [1e-9, 0.0]))));
+        assert_eq!((store.stats().records, store.get("a")), (2, Some(before)));
         let hits = store.search(&Query::from_embedding([1e14, 1.0]), &SearchOptions::new());
         let finite = |hit: &memlane_core::Hit| hit.dense.unwrap().score.is_finite();
         assert_eq!(hits.unwrap().hits.iter().map(finite).collect::<Vec<_>>(), [true, true]);

@@ -12,4 +12,5 @@ mod long_texts;
 mod model;
 mod modes;
 mod ranking;
+mod saved;
 mod sequences;

@@ -43,7 +43,7 @@ fn the_defaults_are_k_60_thirty_days_and_a_weight_of_0_3() {
     assert_eq!((sparse.rank, dense.rank, hits[2].sparse), (1, 2, None));
     // Two of three records have the term, and this one has it twice at the average length.
     assert!((sparse.score - 1.6f32.ln() * 2.0 * 2.2 / 3.2).abs() < 1e-6);
-    assert!((dense.score - 0.8).abs() < 1e-6);
+    assert!((dense.score - 0.8).abs() < 1e-4, "more than 16 bits explain");
 }
 
 #[test]

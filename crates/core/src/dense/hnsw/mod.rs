@@ -25,6 +25,8 @@ pub(crate) struct Graph {
     entry: u32,
 }
 
+crate::arrays::saved_fields!(Graph { links, first_upper_list, entry });
+
 /// The top layer of a node. It depends on the node's number alone, so it survives a merge.
 fn level_of(node: u32) -> usize {
     (scramble(node).leading_zeros() / LINKS.ilog2()) as usize
