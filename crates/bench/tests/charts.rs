@@ -285,6 +285,7 @@ fn a_comparison_gives_curves_and_bars_in_each_engines_colour() {
     let pictures = draw_file(&csv);
     assert_eq!(Vec::from_iter(pictures.keys()), ["latency", "recall_throughput"]);
     assert!([FIRST_SERIES, SECOND_SERIES].iter().all(|&c| pictures["recall_throughput"].shows(c)));
-    let [own, peer] = [FIRST_SERIES, SECOND_SERIES].map(|c| pictures["latency"].rows_of(c).len());
+    let area = |colour| pictures["latency"].pixels.iter().filter(|&&own| own == colour).count();
+    let [own, peer] = [FIRST_SERIES, SECOND_SERIES].map(area);
     assert!((peer as f64 / own as f64 - 3.0).abs() < 0.2, "{own} and {peer}");
 }

@@ -19,7 +19,7 @@ pub(crate) fn open_file(path: &Path) -> Result<File, Cause> {
 /// A file's bytes without their byte-order mark. They may still be invalid UTF-8: the reader
 /// checks that, because it knows the line.
 pub(crate) struct TextFile {
-    pub(crate) bytes: BufReader<Box<dyn Read>>,
+    pub(crate) bytes: Rereadable,
     /// The encoding on disk, for messages.
     pub(crate) encoding: &'static str,
 }
@@ -51,7 +51,52 @@ impl TextFile {
                 (Box::new(Utf16 { source, unit, decoded: Cursor::default() }), "UTF-16")
             }
         };
-        Ok(Self { bytes: BufReader::with_capacity(64 << 10, bytes), encoding })
+        let rest = BufReader::with_capacity(64 << 10, bytes);
+        Ok(Self { bytes: Rereadable { again: Cursor::default(), rest }, encoding })
+    }
+
+    /// Up to `len` bytes, which stay to be read.
+    pub(crate) fn peek(&mut self, len: u64) -> io::Result<Vec<u8>> {
+        let mut head = Vec::new();
+        self.bytes.by_ref().take(len).read_to_end(&mut head)?;
+        self.bytes.unread(&head);
+        Ok(head)
+    }
+}
+
+/// A stream that takes bytes back, as a pipe cannot seek.
+pub(crate) struct Rereadable {
+    again: Cursor<Vec<u8>>,
+    rest: BufReader<Box<dyn Read>>,
+}
+
+impl Rereadable {
+    pub(crate) fn unread(&mut self, bytes: &[u8]) {
+        self.again = Cursor::new([bytes, self.again.fill_buf().unwrap_or_default()].concat());
+    }
+}
+
+impl Read for Rereadable {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let len = self.fill_buf()?.read(out)?;
+        self.consume(len);
+        Ok(len)
+    }
+}
+
+impl BufRead for Rereadable {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        match self.again.fill_buf()? {
+            [] => self.rest.fill_buf(),
+            again => Ok(again),
+        }
+    }
+
+    fn consume(&mut self, len: usize) {
+        match self.again.position() < self.again.get_ref().len() as u64 {
+            true => self.again.consume(len),
+            false => self.rest.consume(len),
+        }
     }
 }
 

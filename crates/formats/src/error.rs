@@ -52,7 +52,7 @@ pub enum Cause {
     Io(#[from] io::Error),
     #[error("the file holds no {0}")]
     Empty(&'static str),
-    #[error("the file is {0}; unpack it or save it as UTF-8 JSON lines")]
+    #[error("the file is {0}; unpack it or save it as JSON or CSV in UTF-8")]
     NotText(&'static str),
     #[error("the text is not valid {0}; save the file as UTF-8")]
     Encoding(&'static str),
@@ -92,6 +92,20 @@ pub enum Cause {
     InRow { row: usize, cause: memlane_core::Error },
     #[error("this is not in {format}'s format: {problem}")]
     Layout { format: &'static str, problem: String },
+    #[error("message {number} has a fault, so none of its conversation is read: {cause}")]
+    InMessage { number: usize, cause: Box<Cause> },
+    #[error("a tool call has no \"name\"")]
+    UnnamedCall,
+    #[error(
+        "this is neither JSON nor a table with a column called content, text, message or memory; it has {found}; name the column with --column content=NAME"
+    )]
+    NoTextColumn { found: String },
+    #[error("the table has no column {name}; it has {found}")]
+    NoSuchColumn { name: String, found: String },
+    #[error("the row has {actual} cells, but the header has {expected}")]
+    CellCount { actual: usize, expected: usize },
+    #[error("a quote in this row is never closed; inside a quoted cell, write it twice")]
+    UnclosedQuote,
     #[error("{0}")]
     Invalid(#[from] memlane_core::Error),
 }
@@ -110,6 +124,10 @@ pub(crate) struct Fault {
 }
 
 impl Fault {
+    pub(crate) fn cause(&self) -> &Cause {
+        &self.cause
+    }
+
     pub(crate) fn in_file(self, path: &Path) -> FormatError {
         FormatError { path: path.to_owned(), fault: self }
     }

@@ -80,6 +80,11 @@ impl<T> FileTimes<T> {
         }
     }
 
+    /// Whether [`settle`](Self::settle) may still change or refuse a time that was read.
+    pub(crate) fn is_in_doubt(&self) -> bool {
+        !self.undecided.is_empty() || matches!(self.unit, UnitEvidence::AllLikeSeconds { .. })
+    }
+
     /// Fills in the times held back, if the file's other dates all have the same order.
     pub(crate) fn settle(self, items: &mut [T]) -> Result<(), Fault> {
         if let UnitEvidence::AllLikeSeconds { first_line, quoted } = self.unit {

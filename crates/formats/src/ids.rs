@@ -9,13 +9,22 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64_with_seed};
 
 /// Gives each record without an id one that follows from what it says, not from where it stands,
 /// so it survives edits to the rest of the file. Equal records are told apart by counting.
-pub(crate) fn derive_missing_ids(records: &mut [Record]) {
-    let mut seen_before = HashMap::<u128, u64>::new();
-    for record in records.iter_mut().filter(|record| record.id.is_empty()) {
-        let fingerprint = fingerprint(record);
-        let count = seen_before.entry(fingerprint).or_default();
-        record.id = id_from(xxh3_64_with_seed(&fingerprint.to_le_bytes(), *count));
+#[derive(Default)]
+pub(crate) struct DerivedIds {
+    seen_before: HashMap<u128, u64>,
+}
+
+impl DerivedIds {
+    pub fn name(&mut self, record: &mut Record) {
+        if record.id.is_empty() {
+            record.id = id_from(self.next_for(fingerprint(record)));
+        }
+    }
+
+    pub fn next_for(&mut self, fingerprint: u128) -> u64 {
+        let count = self.seen_before.entry(fingerprint).or_default();
         *count += 1;
+        xxh3_64_with_seed(&fingerprint.to_le_bytes(), *count - 1)
     }
 }
 
@@ -35,7 +44,7 @@ fn id_from(hash: u64) -> String {
 }
 
 /// Leaves out importance and vectors: rating or embedding a record again does not make it another.
-fn fingerprint(record: &Record) -> u128 {
+pub(crate) fn fingerprint(record: &Record) -> u128 {
     let mut hasher = Xxh3Default::new();
     let mut add = |part: &str| {
         hasher.update(&(part.len() as u64).to_le_bytes());

@@ -20,18 +20,28 @@ mod error;
 mod file_times;
 mod ids;
 mod json;
+mod lines;
 mod role;
 mod time;
+mod words;
 
 // One module for each format.
+mod history;
 mod labelled;
 mod native;
 mod npy;
 mod run;
+mod table;
 
 pub use error::{Cause, FormatError};
+pub use history::{Entry, ReadOptions, RecordReader, Stop, read_records, read_records_with};
 pub use labelled::{Collection, Question, read_beir, read_locomo, read_longmemeval};
-pub use native::{NamedQuery, read_queries, read_records, write_query, write_record};
+pub use native::{
+    NamedQuery, metadata_json, read_queries, record_json, write_export, write_query, write_record,
+};
 pub use npy::{read_vectors, write_vector, write_vectors_header};
+pub use role::parse_role;
 pub use run::{write_qrels, write_run};
-pub use time::format_time;
+pub use table::Column;
+pub use time::{format_time, parse_instant};
+pub use words::{parse_scalar, parse_span, printable};

@@ -5,7 +5,8 @@ use memlane_core::Role;
 use crate::Cause;
 use crate::error::shorten;
 
-pub(crate) fn parse_role(name: &str) -> Result<Role, Cause> {
+/// A role by its own name or another program's, in any letter case.
+pub fn parse_role(name: &str) -> Result<Role, Cause> {
     let letters = name.trim().replace(['_', '-', ' '], "").to_ascii_lowercase();
     Ok(match letters.as_str() {
         "user" | "human" => Role::User,

@@ -18,6 +18,17 @@ pub fn format_time(timestamp_ms: i64) -> String {
     }
 }
 
+/// A time that stands alone, such as a flag's value, in milliseconds.
+pub fn parse_instant(text: &str) -> Result<i64, Cause> {
+    let Readings { day_first, month_first } = parse_time(text, Unit::Unstated)?;
+    let is_clear = day_first.zip(month_first).is_none_or(|(one, other)| one == other);
+    let problem = "is ambiguous, as either the day or the month may come first";
+    day_first
+        .or(month_first)
+        .filter(|_| is_clear)
+        .ok_or(Cause::Time { value: quote(text), problem })
+}
+
 /// What a bare number counts.
 #[derive(Clone, Copy)]
 pub(crate) enum Unit {

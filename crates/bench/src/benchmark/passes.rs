@@ -24,6 +24,8 @@ use crate::measure::memory::MemorySpeed;
 use crate::measure::timed;
 
 #[derive(clap::Args)]
+// There is no --dim here for it to conflict with.
+#[command(mut_arg("input", |input| input.conflicts_with(clap::builder::Resettable::Reset)))]
 pub struct Flags {
     #[command(flatten)]
     source: InputFlags,

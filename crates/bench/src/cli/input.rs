@@ -4,15 +4,19 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use memlane_core::Metric;
+use memlane_formats::{Column, ReadOptions};
 
 use crate::data::{EmbedderChoice, Input};
 
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct InputFlags {
-    /// Use these records (JSON lines) instead of generated ones
+    /// Use these records (JSON lines, a chat log or CSV) instead of generated ones
     #[arg(long, value_name = "FILE", conflicts_with = "dim")]
     pub input: Option<PathBuf>,
+    /// Say which column of a table holds a field, like content=Body
+    #[arg(long = "column", value_name = "FIELD=NAME", requires = "input")]
+    pub columns: Vec<Column>,
     /// Their vectors: a matrix with a row for each line of --input
     #[arg(long, value_name = "FILE.npy", requires = "input")]
     pub vectors: Option<PathBuf>,
@@ -28,9 +32,10 @@ impl InputFlags {
                 "--embedder minilm needs --input; generated records bring their own vectors";
             anyhow::bail!(super::UsageError(message.into()));
         }
+        let options = ReadOptions { metric, columns: self.columns.clone(), session: None };
         self.input
             .as_ref()
-            .map(|path| Input::read(path, self.vectors.as_deref(), metric, self.embedder))
+            .map(|path| Input::read(path, self.vectors.as_deref(), &options, self.embedder))
             .transpose()
     }
 }

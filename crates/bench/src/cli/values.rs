@@ -39,16 +39,8 @@ pub fn fraction(text: &str) -> Result<f64, String> {
 
 /// A time above zero, like `90s` or `12h`. A bare number counts `default_unit`.
 pub fn span(default_unit: &'static str) -> impl Fn(&str) -> Result<Duration, String> + Clone {
-    const SECONDS: [(&str, f64); 6] =
-        [("ms", 1e-3), ("s", 1.0), ("min", 60.0), ("h", 3600.0), ("d", 86_400.0), ("w", 604_800.0)];
     move |text| {
-        let text = text.trim();
-        let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
-        let unit = if unit.is_empty() { default_unit } else { unit };
-        let scale = SECONDS.iter().find(|(name, _)| unit.eq_ignore_ascii_case(name));
-        let seconds = number.trim().parse::<f64>().ok().zip(scale).map(|(n, unit)| n * unit.1);
-        let span = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        span.filter(|span| !span.is_zero()).ok_or_else(|| {
+        memlane_formats::parse_span(text, default_unit).ok_or_else(|| {
             format!("expected a time above 0 in ms, s, min, h, d or w, like 30{default_unit}")
         })
     }

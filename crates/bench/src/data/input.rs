@@ -1,12 +1,12 @@
 //! The user's records and queries, checked against each other before anything slow starts.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use memlane_core::{Metric, Query, Record};
 use memlane_embed::{CachedEmbedder, MiniLm};
-use memlane_formats::{read_queries, read_records, read_vectors};
+use memlane_formats::{ReadOptions, read_queries, read_records_with, read_vectors};
 
 use super::{EmbedderChoice, VectorSource};
 use crate::labels::grouped;
@@ -28,13 +28,18 @@ impl Input {
     pub fn read(
         path: &Path,
         matrix: Option<&Path>,
-        metric: Metric,
+        options: &ReadOptions,
         choice: EmbedderChoice,
     ) -> Result<Self> {
         machine::ensure_file_fits(path, 1.0)?;
-        let mut records = read_records(path, metric)?;
+        let mut omitted = BTreeMap::new();
+        let count = |what, line| omitted.entry(what).or_insert((0, line)).0 += 1;
+        let mut records = read_records_with(path, options, count)?;
+        for (what, (count, line)) in omitted {
+            warn(&format!("{}, line {line}: passed over {what} ({count} in all)", path.display()));
+        }
         let has_vectors = records.iter().any(|record| !record.embeddings.is_empty());
-        let rows = read_matrix(matrix, (path, records.len(), has_vectors), metric)?;
+        let rows = read_matrix(matrix, (path, records.len(), has_vectors), options.metric)?;
         records.iter_mut().zip(rows).for_each(|(record, row)| record.embeddings = vec![row]);
         drop_replaced(&mut records, path);
 

@@ -83,7 +83,7 @@ pub fn run(store: &MemoryStore, reads: &Reads, writes: Option<&Writes>) -> Resul
 
     let is_lost = |&&number: &&usize| {
         let record = writes.map(|writes| &writes.records[number]);
-        record.is_some_and(|record| store.get(&record.id) != Some(with_probe(record)))
+        record.is_some_and(|record| !is_kept(store, record))
     };
     let latencies = |served: &Served| Sorted::new(served.latencies_ms.iter().copied());
     let [read_p50_ms, read_p95_ms, read_p99_ms] = latencies(&read).usual_percentiles();
@@ -167,6 +167,19 @@ fn with_probe(record: &Record) -> Record {
     record.clone().with_metadata(PROBE_KEY, record.id.as_str())
 }
 
+/// Whether the store has all of the record. It rounds vectors to 16 bits.
+fn is_kept(store: &MemoryStore, record: &Record) -> bool {
+    let Some(mut kept) = store.get(&record.id) else { return false };
+    let is_close = |(kept, given): (&Vec<f32>, &Vec<f32>)| {
+        let slack = given.iter().fold(0f32, |most, x| most.max(x.abs())) / 32_767.0;
+        kept.iter().zip(given).all(|(a, b)| (a - b).abs() <= slack)
+    };
+    let vectors = std::mem::replace(&mut kept.embeddings, record.embeddings.clone());
+    vectors.len() == record.embeddings.len()
+        && vectors.iter().zip(&record.embeddings).all(is_close)
+        && kept == with_probe(record)
+}
+
 /// Whether a search finds the record in each branch that can.
 fn is_found(store: &MemoryStore, record: &Record) -> Result<bool> {
     let start = &record.content[..record.content.floor_char_boundary(60)];
@@ -192,8 +205,9 @@ mod tests {
         let record = words.clone().with_embedding([1.0, 2.0]);
         assert!(!is_found(&store, &record).unwrap());
         store.add(with_probe(&words)).unwrap();
-        assert!(!is_found(&store, &record).unwrap());
+        assert!(!is_found(&store, &record).unwrap() && !is_kept(&store, &record));
         store.add(with_probe(&record)).unwrap();
-        assert!(is_found(&store, &record).unwrap());
+        assert!(is_found(&store, &record).unwrap() && is_kept(&store, &record));
+        assert!(!is_kept(&store, &words.with_embedding([1.0, 2.01])));
     }
 }

@@ -15,8 +15,9 @@ mod text;
 use std::io::Write;
 
 use console::style;
+pub use memlane_formats::printable;
 pub use table::print_table;
-pub use text::{clip, printable};
+pub use text::clip;
 
 /// The columns that the output is laid out for.
 pub const WIDTH: usize = 100;

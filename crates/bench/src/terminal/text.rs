@@ -1,22 +1,9 @@
 //! Makes text safe and short enough for a terminal.
 
 use console::measure_text_width;
+use memlane_formats::printable;
 
 use super::WIDTH;
-
-/// One line that cannot move the cursor, change colours or reorder what follows it.
-pub fn printable(text: &str) -> String {
-    let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let mut safe = String::with_capacity(text.len());
-    for c in text.chars() {
-        match c {
-            _ if c.is_whitespace() => safe.push(' '),
-            _ if c.is_control() || reorders(c) => safe.extend(c.escape_unicode()),
-            _ => safe.push(c),
-        }
-    }
-    safe
-}
 
 /// [`printable`], with runs of white space squeezed, and cut to `width` columns.
 pub fn clip(text: &str, width: usize) -> String {

@@ -38,6 +38,16 @@ fn a_files_own_vectors_are_used_as_they_are_under_its_filters() {
 }
 
 #[test]
+fn chat_logs_and_tables_are_read_like_record_lines() {
+    let folder = Folder::new();
+    folder.write("a.csv", "Key;Body\nk1;kiwi tart\nk2;plum jam\n");
+    folder.write("a.json", r#"{"messages":[{"role":"user","content":[{"text":"plum pie"}]}]}"#);
+    let ask = |input| folder.run(&format!("demo --embedder none --ask plum --input {input}"));
+    assert_says(&ask("a.csv --column content=Body --column id=Key"), &["1. k2", "plum jam"]);
+    assert_says(&ask("a.json"), &["plum pie"]);
+}
+
+#[test]
 fn words_are_not_embedded_into_an_unknown_space() {
     let folder = Folder::new();
     folder.write("a.jsonl", VECTORS);

@@ -10,6 +10,7 @@ use crate::Cause;
 use crate::error::quote;
 
 /// The fields of one object that nothing has taken yet. Nulls are left out.
+#[derive(Default)]
 pub(crate) struct Fields<'a> {
     fields: Vec<Field<'a>>,
     /// Names that were asked for in vain, and so may have been misspelt.
@@ -17,10 +18,24 @@ pub(crate) struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
+    /// From keys and the JSON of their values.
+    pub(crate) fn of(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        let fields = pairs.map(|(key, json)| Field { key: key.into(), json }).collect();
+        Self { fields, missing: Vec::new() }
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&Field<'a>> {
+        self.fields.iter().find(|field| same_key(&field.key, name))
+    }
+
+    pub(crate) fn retain(&mut self, keeps: impl Fn(&Field<'a>) -> bool) {
+        self.fields.retain(keeps);
+    }
+
     /// Takes the field under the earliest of `names` that is present.
     pub(crate) fn take(&mut self, names: &[&'static str]) -> Result<Option<Field<'a>>, Cause> {
         for name in names {
-            let is_named = |field: &Field<'_>| letters(&field.key).eq(letters(name));
+            let is_named = |field: &Field<'_>| same_key(&field.key, name);
             let Some(index) = self.fields.iter().position(is_named) else { continue };
             let field = self.fields.remove(index);
             if self.fields[index..].iter().any(is_named) {
@@ -61,6 +76,10 @@ impl<'a> Fields<'a> {
     pub(crate) fn remaining(&self) -> &[Field<'a>] {
         &self.fields
     }
+}
+
+pub(crate) fn same_key(a: &str, b: &str) -> bool {
+    letters(a).eq(letters(b))
 }
 
 /// What `session_id`, `sessionId` and `Session ID` share. A leading underscore stays, because

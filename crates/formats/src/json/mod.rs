@@ -2,10 +2,11 @@
 
 mod fields;
 mod objects;
+mod recovery;
 mod value;
 
-pub(crate) use fields::Fields;
-pub(crate) use objects::Objects;
+pub(crate) use fields::{Fields, same_key};
+pub(crate) use objects::{Object, Objects};
 pub(crate) use value::Field;
 
 /// serde_json's message, whose position counts from the parsed text and not from the file.

@@ -6,59 +6,114 @@
 use std::io::{self, BufRead, Read};
 use std::path::Path;
 
-use super::{Fields, without_position};
+use super::{Field, Fields, without_position};
 use crate::Cause;
 use crate::encoding::TextFile;
 use crate::error::{Fault, quote};
+use crate::lines::LineCounter;
 
 /// Escapes and decimal digits make an item longer in the file than in memory, at most this many times.
 const MAX_INFLATION: usize = 8;
 
 /// The objects of a file: one a line, spread over lines, or in arrays.
 pub(crate) struct Objects {
-    file: TextFile,
+    pub(super) file: TextFile,
     what: &'static str,
     limit_bytes: usize,
-    lines: LineCounter,
-    /// The line of the `[` that is not yet closed.
-    open_array: Option<usize>,
-    object: Vec<u8>,
+    pub(super) lines: LineCounter,
+    /// The line and the number of each `[` that is not yet closed.
+    pub(super) open_arrays: Vec<(usize, usize)>,
+    arrays_seen: usize,
+    /// The bytes that were taken last, and where they start.
+    pub(super) object: Vec<u8>,
+    pub(super) start: LineCounter,
+    pub(super) failure: Failure,
+}
+
+/// How much is known of the end of what was refused.
+#[derive(Default)]
+pub(super) enum Failure {
+    #[default]
+    Delimited,
+    Unbounded,
+    /// Something between objects.
+    Stray,
+    UnclosedArray,
+}
+
+pub(crate) struct Object<'a> {
+    pub fields: Fields<'a>,
+    pub line: usize,
+    /// The number of the array that it is in.
+    pub array: Option<usize>,
+    pub lines: InnerLines<'a>,
+}
+
+/// The lines of values inside an object.
+pub(crate) struct InnerLines<'a> {
+    text: &'a str,
+    start: LineCounter,
+    /// Values mostly come in order, so counting goes on from the last one.
+    last: (usize, LineCounter),
+}
+
+impl InnerLines<'_> {
+    pub fn of(&mut self, value: &Field<'_>) -> usize {
+        let offset = value.json.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr());
+        let (from, mut lines) = if offset >= self.last.0 { self.last } else { (0, self.start) };
+        self.text.bytes().take(offset).skip(from).for_each(|byte| lines.count(byte));
+        self.last = (offset, lines);
+        lines.line()
+    }
 }
 
 impl Objects {
     /// `what` names one object in messages, and `limit_bytes` is its limit once parsed.
     pub(crate) fn open(path: &Path, what: &'static str, limit_bytes: usize) -> Result<Self, Fault> {
-        Ok(Self {
-            file: TextFile::open(path)?,
-            what,
-            limit_bytes,
-            lines: LineCounter { line: 1, previous: 0 },
-            open_array: None,
-            object: Vec::new(),
-        })
+        Ok(Self::new(TextFile::open(path)?, what, limit_bytes))
+    }
+
+    pub(crate) fn new(file: TextFile, what: &'static str, limit_bytes: usize) -> Self {
+        let (lines, start, failure) = Default::default();
+        let (open_arrays, object) = Default::default();
+        Self { file, what, limit_bytes, lines, open_arrays, arrays_seen: 0, object, start, failure }
     }
 
     /// The next object and the line on which it starts.
     pub(crate) fn next(&mut self) -> Result<Option<(usize, Fields<'_>)>, Fault> {
+        Ok(self.next_object()?.map(|object| (object.line, object.fields)))
+    }
+
+    pub(crate) fn next_object(&mut self) -> Result<Option<Object<'_>>, Fault> {
         if !self.skip_to_object()? {
             return Ok(None);
         }
-        let line = self.lines.line;
+        let (start, line) = (self.lines, self.lines.line());
+        (self.start, self.failure) = (start, Failure::Unbounded);
         self.take_object().map_err(|cause| cause.at(line))?;
         let text = str::from_utf8(&self.object)
             .map_err(|_| Cause::Encoding(self.file.encoding).at(line))?;
         let fields = serde_json::from_str(text)
             .map_err(|error| explain_syntax(&error, text, line).at(line))?;
-        Ok(Some((line, fields)))
+        let array = self.open_arrays.last().map(|&(_, number)| number);
+        Ok(Some(Object {
+            fields,
+            line,
+            array,
+            lines: InnerLines { text, start, last: (0, start) },
+        }))
     }
 
     fn skip_to_object(&mut self) -> Result<bool, Fault> {
         while let Some(&byte) = self.file.bytes.fill_buf()?.first() {
-            match (byte, self.open_array) {
+            match (byte, self.open_arrays.len()) {
                 (b'{', _) => return Ok(true),
                 (b' ' | b'\t' | b'\r' | b'\n' | b',', _) => {}
-                (b'[', None) => self.open_array = Some(self.lines.line),
-                (b']', Some(_)) => self.open_array = None,
+                (b'[', 0 | 1) => {
+                    self.arrays_seen += 1;
+                    self.open_arrays.push((self.lines.line(), self.arrays_seen));
+                }
+                (b']', 1..) => _ = self.open_arrays.pop(),
                 _ => {
                     self.skip_byte_order_mark()?;
                     continue;
@@ -67,10 +122,9 @@ impl Objects {
             self.lines.count(byte);
             self.file.bytes.consume(1);
         }
-        match self.open_array {
-            Some(line) => Err(Cause::Syntax("the array is never closed".into()).at(line)),
-            None => Ok(false),
-        }
+        let Some(&(line, _)) = self.open_arrays.last() else { return Ok(false) };
+        self.failure = Failure::UnclosedArray;
+        Err(Cause::Syntax("the array is never closed".into()).at(line))
     }
 
     /// Files that were joined keep their marks. Anything else between objects is an error.
@@ -86,7 +140,8 @@ impl Objects {
             "" => Cause::Encoding(self.file.encoding),
             text => Cause::NotAnObject(quote(text.lines().next().unwrap_or(text))),
         };
-        Err(cause.at(self.lines.line))
+        (self.object, self.start, self.failure) = (found, self.lines, Failure::Stray);
+        Err(cause.at(self.lines.line()))
     }
 
     fn read_up_to(&mut self, len: usize, out: &mut Vec<u8>) -> io::Result<usize> {
@@ -109,22 +164,12 @@ impl Objects {
             self.object.extend_from_slice(&available[..len]);
             self.file.bytes.consume(len);
             if last.is_some() || len == 0 {
+                if nesting.depth == 0 {
+                    self.failure = Failure::Delimited;
+                }
                 return Ok(());
             }
         }
-    }
-}
-
-/// Counts LF, CRLF and a lone CR as one line break each.
-struct LineCounter {
-    line: usize,
-    previous: u8,
-}
-
-impl LineCounter {
-    fn count(&mut self, byte: u8) {
-        self.line += usize::from(byte == b'\r' || (byte == b'\n' && self.previous != b'\r'));
-        self.previous = byte;
     }
 }
 

@@ -4,18 +4,53 @@ use std::fmt;
 
 use memlane_core::{Metadata, Scalar};
 use serde::de::{DeserializeOwned, Deserializer, Visitor};
+use serde_json::value::RawValue;
 
 use super::{Fields, without_position};
 use crate::Cause;
 use crate::error::{escape, quote, shorten};
 
 /// A key and its value. The value is valid JSON, kept as written so that long numbers stay exact.
+#[derive(Clone)]
 pub(crate) struct Field<'a> {
     pub(crate) key: String,
     pub(super) json: &'a str,
 }
 
-impl Field<'_> {
+impl<'a> Field<'a> {
+    pub(crate) fn is_string(&self) -> bool {
+        self.json.starts_with('"')
+    }
+
+    pub(crate) fn is_list(&self) -> bool {
+        self.json.starts_with('[')
+    }
+
+    pub(crate) fn is_scalar(&self) -> bool {
+        !self.json.starts_with(['[', '{'])
+    }
+
+    /// A list's values, each under the list's key. Nulls are left out.
+    pub(crate) fn items(&self) -> Result<Vec<Self>, Cause> {
+        let items: Vec<Option<&RawValue>> =
+            serde_json::from_str(self.json).map_err(|_| self.wrong_type("a list"))?;
+        Ok(items
+            .into_iter()
+            .flatten()
+            .map(|item| Self { key: self.key.clone(), json: item.get() })
+            .collect())
+    }
+
+    pub(crate) fn one_or_many(&self) -> Result<Vec<Self>, Cause> {
+        if self.is_list() { self.items() } else { Ok(vec![self.clone()]) }
+    }
+
+    pub(crate) fn ranges(&self) -> Result<Vec<std::ops::Range<usize>>, Cause> {
+        let pairs: Vec<[usize; 2]> = serde_json::from_str(self.json)
+            .map_err(|_| self.wrong_type("a list of pairs of byte offsets"))?;
+        Ok(pairs.into_iter().map(|[start, end]| start..end).collect())
+    }
+
     pub(super) fn is_blank(&self) -> bool {
         self.json.starts_with('"') && self.json.trim_matches(['"', ' ']).is_empty()
     }
@@ -76,7 +111,7 @@ impl Field<'_> {
         Ok(metadata)
     }
 
-    pub(crate) fn object(&self) -> Result<Fields<'_>, Cause> {
+    pub(crate) fn object(&self) -> Result<Fields<'a>, Cause> {
         serde_json::from_str(self.json).map_err(|_| self.wrong_type("an object"))
     }
 

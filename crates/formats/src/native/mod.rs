@@ -5,8 +5,8 @@ mod records;
 mod writer;
 
 pub use queries::{NamedQuery, read_queries};
-pub use records::read_records;
-pub use writer::{write_query, write_record};
+pub(crate) use records::{Draft, missing_content};
+pub use writer::{metadata_json, record_json, write_export, write_query, write_record};
 
 use memlane_core::{Metadata, Role};
 

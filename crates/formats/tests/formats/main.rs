@@ -1,13 +1,16 @@
 //! The readers and writers, through the public API. One binary, so that it links once.
 
 mod broken;
+mod chats;
 mod examples;
 mod labelled;
 mod layouts;
 mod mutations;
 mod queries;
 mod records;
+mod recovery;
 mod runs;
+mod tables;
 mod times;
 mod vectors;
 

@@ -3,12 +3,14 @@
 use std::fs;
 
 use memlane_core::Metric;
-use memlane_formats::{FormatError, read_queries, read_records};
+use memlane_formats::{
+    Entry, FormatError, ReadOptions, RecordReader, Stop, read_queries, read_records,
+};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 
-use crate::{assert_printable, records};
+use crate::{assert_printable, records, with_file};
 
 const RECORDS: &str = r#"{"id":"m1","content":"é\n😀","role":"user","timestamp_ms":1772323200000}
 {"text":"b","importance":0.5,"embedding":[0.1,-2e3],"metadata":{"k":1.5,"l":"\ud83d"}}
@@ -79,6 +81,31 @@ fn damaged_files_are_read_validly_or_refused_cleanly() {
         fs::remove_file(&path).unwrap();
     }
     assert!((ROUNDS / 100..ROUNDS / 2).contains(&accepted), "{accepted} accepted");
+}
+
+#[test]
+fn damaged_chats_and_tables_are_read_to_their_end_with_valid_records_only() {
+    use crate::chats::{ANTHROPIC, CHATGPT, LANGCHAIN, OPENAI, RESPONSES};
+    let samples = [OPENAI, RESPONSES, ANTHROPIC, LANGCHAIN, CHATGPT, crate::tables::TABLE, RECORDS];
+    let (mut rng, mut counts) = (Pcg64::seed_from_u64(2), [0; 2]);
+    for sample in samples.repeat(1_500) {
+        let bytes = damage(sample, &mut rng);
+        with_file(&bytes, |path| {
+            let Ok(reader) = RecordReader::open(path, &ReadOptions::default()) else { return };
+            for (entry, number) in reader.zip(0..) {
+                assert!(number <= bytes.len(), "it makes no progress");
+                counts[usize::from(matches!(entry, Ok(Entry::Record { .. })))] += 1;
+                match entry {
+                    Ok(Entry::Record { record, .. }) => record.validate(Metric::Cosine).unwrap(),
+                    Ok(Entry::Bad { error, .. }) | Err(Stop { error, .. }) => {
+                        check_refusal(&error, &bytes)
+                    }
+                    Ok(Entry::Omitted { .. }) => {}
+                }
+            }
+        });
+    }
+    assert!(counts.iter().all(|&count| count > 5_000), "{counts:?}");
 }
 
 #[test]

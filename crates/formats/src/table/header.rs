@@ -1,0 +1,102 @@
+//! Finds a table's delimiter and header, and what its columns hold.
+
+use std::str::FromStr;
+
+use super::rows::Rows;
+use crate::Cause;
+use crate::error::quote;
+use crate::json::same_key;
+
+/// Title rows that may come before the header.
+const MAX_TITLE_ROWS: usize = 30;
+
+/// Each field with its usual names, the likeliest first.
+const FIELDS: [(&str, &[&str]); 10] = [
+    ("content", &["content", "text", "message", "memory"]),
+    ("id", &["id", "_id"]),
+    ("role", &["role"]),
+    ("tool", &["tool", "tool_name"]),
+    ("session_id", &["session_id", "session", "conversation_id"]),
+    ("agent_id", &["agent_id", "agent"]),
+    ("timestamp", &["timestamp_ms", "timestamp", "created_at", "datetime", "date", "time"]),
+    ("importance", &["importance"]),
+    ("embedding", &["embedding", "embeddings", "vector"]),
+    ("metadata", &["metadata"]),
+];
+
+/// Says which column holds a field. It parses from `FIELD=NAME`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Column {
+    field: &'static str,
+    name: String,
+}
+
+impl FromStr for Column {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let column = text.split_once('=').and_then(|(key, name)| {
+            let (field, _) =
+                FIELDS.iter().find(|(_, usual)| usual.iter().any(|u| same_key(u, key)))?;
+            Some(Self { field, name: name.trim().into() })
+        });
+        let fields = FIELDS.map(|(field, _)| field).join(", ");
+        column.ok_or_else(|| {
+            format!("expected FIELD=NAME, like content=Body; the fields are {fields}")
+        })
+    }
+}
+
+pub(crate) struct Layout {
+    pub(super) delimiter: Option<u8>,
+    pub(super) title_rows: usize,
+    pub(super) header: Vec<String>,
+    /// For each column, the field that it holds. The others hold metadata.
+    pub(super) fields: Vec<Option<&'static str>>,
+}
+
+pub(super) fn text_of(cell: &[u8]) -> String {
+    String::from_utf8_lossy(cell).trim_start_matches('\u{feff}').trim().to_owned()
+}
+
+fn fields_of(header: &[String], columns: &[Column]) -> Vec<Option<&'static str>> {
+    let mut fields = vec![None; header.len()];
+    let named = columns.iter().map(|column| (column.field, column.name.as_str()));
+    let usual = FIELDS.iter().filter(|(field, _)| columns.iter().all(|own| own.field != *field));
+    let usual = usual.flat_map(|&(field, names)| names.iter().map(move |&name| (field, name)));
+    for (field, name) in named.chain(usual) {
+        let is_it = |&at: &usize| fields[at].is_none() && same_key(&header[at], name);
+        if let Some(at) = (0..header.len()).find(is_it).filter(|_| !fields.contains(&Some(field))) {
+            fields[at] = Some(field);
+        }
+    }
+    fields
+}
+
+/// Of all ways to read the first rows, takes the one that finds the most known columns.
+pub(super) fn find(head: &[u8], columns: &[Column]) -> Result<Layout, Cause> {
+    let mut candidates = Vec::new();
+    for delimiter in [None, Some(b','), Some(b';'), Some(b'\t'), Some(b'|')] {
+        let mut rows = Rows::new(head, delimiter);
+        for title_rows in 0..MAX_TITLE_ROWS {
+            let Ok(Some(row)) = rows.next() else { break };
+            let header = Vec::from_iter(row.cells.iter().map(|cell| text_of(cell)));
+            let fields = fields_of(&header, columns);
+            candidates.push(Layout { delimiter, title_rows, header, fields });
+        }
+    }
+    let filled = |layout: &Layout| layout.header.iter().filter(|name| !name.is_empty()).count();
+    let rank = |layout: &Layout| {
+        let has_text = layout.fields.contains(&Some("content"));
+        std::cmp::Reverse((has_text, layout.fields.iter().flatten().count(), filled(layout)))
+    };
+    let best = candidates.into_iter().min_by_key(rank).ok_or(Cause::UnclosedQuote)?;
+    let found = || Vec::from_iter(best.header.iter().take(8).map(|name| quote(name))).join(", ");
+    if let Some(absent) = columns.iter().find(|column| !best.fields.contains(&Some(column.field))) {
+        return Err(Cause::NoSuchColumn { name: quote(&absent.name), found: found() });
+    }
+    if !best.fields.contains(&Some("content")) {
+        return Err(Cause::NoTextColumn { found: found() });
+    }
+    Ok(best)
+}

@@ -1,0 +1,100 @@
+//! CSV and TSV files. A row is read as the JSON object that has the header's names as keys.
+
+mod header;
+mod rows;
+
+pub use header::Column;
+use header::{Layout, text_of};
+use rows::{Row, Rows};
+
+use crate::encoding::{Rereadable, TextFile};
+use crate::error::Fault;
+use crate::history::{Item, Source};
+use crate::json::{Fields, same_key};
+use crate::native::Draft;
+use crate::{Cause, parse_scalar};
+
+pub(crate) struct Table {
+    rows: Rows<Rereadable>,
+    encoding: &'static str,
+    layout: Layout,
+}
+
+impl Table {
+    /// `head` is the start of the file.
+    pub fn layout_of(head: &[u8], columns: &[Column]) -> Result<Layout, Cause> {
+        header::find(head, columns)
+    }
+
+    pub fn new(file: TextFile, layout: Layout) -> Result<Self, Fault> {
+        let mut rows = Rows::new(file.bytes, layout.delimiter);
+        for _ in 0..=layout.title_rows {
+            rows.next()?;
+        }
+        Ok(Self { rows, encoding: file.encoding, layout })
+    }
+
+    fn item_of(&self, Row { line, cells }: Row) -> Result<Item, Cause> {
+        let Layout { header, fields, .. } = &self.layout;
+        if cells.iter().map(|cell| text_of(cell)).eq(header.iter().cloned()) {
+            return Ok(Item::Omitted("a repeated header", line));
+        }
+        let cells = cells.into_iter().map(String::from_utf8).collect::<Result<Vec<_>, _>>();
+        let mut cells = cells.map_err(|_| Cause::Encoding(self.encoding))?;
+        let is_filled = |cell: &String| !cell.trim().is_empty();
+        let expected = header.iter().rposition(is_filled).map_or(0, |last| last + 1);
+        if cells.len() < expected || cells.iter().skip(header.len()).any(is_filled) {
+            return Err(Cause::CellCount { actual: cells.len(), expected });
+        }
+        self.join_date_and_time(&mut cells);
+
+        let (mut content, mut values, mut metadata) = (None, Vec::new(), Vec::new());
+        for (at, cell) in cells.into_iter().enumerate().filter(|(_, cell)| is_filled(cell)) {
+            let (name, value) = (&header[at], cell.trim());
+            match fields[at] {
+                // A spreadsheet's line breaks differ by the system that saved it.
+                Some("content") => content = Some(cell.replace("\r\n", "\n")),
+                Some("importance") => values.push(("importance", value.replace(',', "."))),
+                Some("timestamp") if name.to_ascii_lowercase().ends_with("ms") => {
+                    values.push(("timestamp_ms", value.into()));
+                }
+                Some(field) => values.push((field, value.into())),
+                // The index that a data frame writes.
+                None if name.is_empty() && at == 0 => {}
+                None if name.is_empty() => {
+                    metadata.push((format!("column {}", at + 1), parse_scalar(value)))
+                }
+                None => metadata.push((name.clone(), parse_scalar(value))),
+            }
+        }
+        let Some(content) = content else { return Ok(Item::Omitted("a row without text", line)) };
+        let json =
+            Vec::from_iter(values.iter().map(|(_, cell)| serde_json::json!(cell).to_string()));
+        let own =
+            Fields::of(values.iter().map(|value| value.0).zip(json.iter().map(String::as_str)));
+        let mut draft = Draft::take(content, own, line)?;
+        metadata.into_iter().try_for_each(|(key, value)| draft.add_metadata(key, value))?;
+        Ok(Item::Draft(draft))
+    }
+
+    /// Spreadsheets often give the day and the time of day a column each.
+    fn join_date_and_time(&self, cells: &mut [String]) {
+        let Layout { header, fields, .. } = &self.layout;
+        let column = |name| header.iter().position(|own| same_key(own, name));
+        if let Some((date, time)) = column("date").zip(column("time"))
+            && fields[date] == Some("timestamp")
+        {
+            let clock = std::mem::take(&mut cells[time]);
+            cells[date] = format!("{} {}", cells[date].trim(), clock.trim());
+        }
+    }
+}
+
+impl Source for Table {
+    fn read(&mut self, items: &mut Vec<Item>) -> Result<bool, Fault> {
+        let Some(row) = self.rows.next()? else { return Ok(false) };
+        let line = row.line;
+        items.push(self.item_of(row).unwrap_or_else(|cause| Item::Bad(cause.at(line), None)));
+        Ok(true)
+    }
+}
