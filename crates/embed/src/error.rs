@@ -24,6 +24,12 @@ pub enum EmbedError {
         printable(url), printable(cause), printable(folder.display())
     )]
     Download { url: String, cause: String, files: String, folder: PathBuf },
+    #[error("cannot use the model in {}: {}", printable(folder.display()), printable(cause))]
+    Folder { folder: PathBuf, cause: String },
+    #[error("set OPENAI_API_KEY, or OPENAI_BASE_URL for a server that needs no key")]
+    NoKey,
+    #[error("{} gave no embeddings: {}", printable(url), printable(cause))]
+    Endpoint { url: String, cause: String },
     #[error("the embedding model failed: {}", printable(.0))]
     Model(String),
 }

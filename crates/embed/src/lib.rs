@@ -17,9 +17,14 @@ mod cached;
 mod distinct;
 mod embedder;
 mod error;
+mod folder_model;
+#[cfg(feature = "remote")]
+mod http;
 #[cfg(feature = "local")]
 mod local;
 mod minilm;
+#[cfg(feature = "remote")]
+mod openai;
 mod paths;
 mod progress;
 mod vector_cache;
@@ -27,5 +32,9 @@ mod vector_cache;
 pub use cached::CachedEmbedder;
 pub use embedder::{Chunk, Embedder, query_vector};
 pub use error::EmbedError;
+pub use folder_model::{Embed, ModelFolder};
 pub use minilm::MiniLm;
+#[cfg(feature = "remote")]
+pub use openai::OpenAi;
+pub use paths::{create_private_dir, create_private_file, default_cache_dir, user_data_dir};
 pub use progress::{DownloadProgress, Progress};

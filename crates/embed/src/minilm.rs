@@ -5,7 +5,7 @@ use std::{env, fmt};
 
 use crate::distinct::once_each;
 use crate::paths::default_cache_dir;
-use crate::{Chunk, DownloadProgress, EmbedError, Embedder};
+use crate::{Chunk, DownloadProgress, Embed, EmbedError, Embedder};
 
 const REPOSITORY: &str = "Xenova/all-MiniLM-L6-v2";
 const REVISION: &str = "751bff37182d3f1213fa05d7196b954e230abad9";
@@ -21,8 +21,6 @@ pub struct MiniLm {
     /// Behind a trait object so that the type exists in a build without the model.
     embed: Box<Embed>,
 }
-
-type Embed = dyn Fn(&[&str]) -> Result<Vec<Vec<Chunk>>, EmbedError> + Send + Sync;
 
 impl MiniLm {
     /// The model's name.
@@ -96,7 +94,7 @@ fn start(
         &[TOKENIZER, WEIGHTS],
     );
     let chunker = Chunker::new(&files.get(&TOKENIZER, progress)?, MAX_TOKENS, OVERLAP_TOKENS)?;
-    let encoder = Encoder::new(files.get(&WEIGHTS, progress)?, chunker)?;
+    let encoder = Encoder::new(files.get(&WEIGHTS, progress)?, chunker, false)?;
     Ok(Box::new(move |texts| encoder.embed(texts)))
 }
 

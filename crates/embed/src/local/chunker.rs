@@ -43,11 +43,19 @@ impl Chunker {
         tokenizer.with_padding(None).with_truncation(None).map_err(EmbedError::model)?;
         // "[SEP]" in a user's text is only text.
         tokenizer.set_encode_special_tokens(true);
-        let marker = |name| match tokenizer.token_to_id(name) {
-            Some(id) => Ok(id.cast_signed()),
-            None => Err(EmbedError::model(format_args!("its tokenizer lacks {name}"))),
+        let marker =
+            |bert, roberta| match tokenizer.token_to_id(bert).or(tokenizer.token_to_id(roberta)) {
+                Some(id) => Ok(id.cast_signed()),
+                None => {
+                    Err(EmbedError::model(format_args!("its tokenizer lacks {bert} and {roberta}")))
+                }
+            };
+        // MPNet's vocabulary has both pairs, and only its template tells.
+        let template = tokenizer.encode("", true).map_err(EmbedError::model)?;
+        let (start_marker, end_marker) = match *template.get_ids() {
+            [start, end] => (start.cast_signed(), end.cast_signed()),
+            _ => (marker("[CLS]", "<s>")?, marker("[SEP]", "</s>")?),
         };
-        let (start_marker, end_marker) = (marker("[CLS]")?, marker("[SEP]")?);
         Ok(Self { tokenizer, start_marker, end_marker, capacity: max_tokens - 2, overlap })
     }
 

@@ -22,15 +22,27 @@ pub(crate) struct Encoder {
     chunker: Chunker,
     pool: Arc<ThreadPool>,
     threads: usize,
+    /// Instead of the mean of all.
+    pools_first_token: bool,
 }
 
 impl Encoder {
-    pub(crate) fn new(onnx: Vec<u8>, chunker: Chunker) -> Result<Self, EmbedError> {
+    pub(crate) fn new(
+        onnx: Vec<u8>,
+        chunker: Chunker,
+        pools_first_token: bool,
+    ) -> Result<Self, EmbedError> {
         let model = ModelOptions::with_all_ops().prepack_weights(true).load(onnx);
         // rten's own pool would ignore a container's CPU limit.
         let threads = thread::available_parallelism().map_or(1, NonZero::get);
         let pool = Arc::new(ThreadPool::with_num_threads(threads));
-        Ok(Self { model: model.map_err(EmbedError::model)?, chunker, pool, threads })
+        Ok(Self {
+            model: model.map_err(EmbedError::model)?,
+            chunker,
+            pool,
+            threads,
+            pools_first_token,
+        })
     }
 
     pub(crate) fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<Chunk>>, EmbedError> {
@@ -51,7 +63,7 @@ impl Encoder {
         })
     }
 
-    /// Gives each job the normalised mean of its tokens' states. The first job is the longest.
+    /// Gives each job its tokens' states, pooled and normalised. The first job is the longest.
     fn run(&self, batch: &mut [Job<'_>]) -> Result<(), EmbedError> {
         let width = batch[0].ids.len();
         let shape = [batch.len(), width];
@@ -67,19 +79,18 @@ impl Encoder {
         let input = |name, data: Vec<i32>| {
             Ok((node(name)?, Value::from_shape(shape, data).map_err(EmbedError::model)?.into()))
         };
-        let inputs = vec![
-            input("input_ids", ids)?,
-            input("attention_mask", mask)?,
-            input("token_type_ids", zeros)?,
-        ];
+        let mut inputs = vec![input("input_ids", ids)?, input("attention_mask", mask)?];
+        inputs.extend(input("token_type_ids", zeros).ok());
+        let output = node("last_hidden_state").or_else(|_| node("token_embeddings"))?;
         let options = RunOptions::default().with_thread_pool(Some(Arc::clone(&self.pool)));
-        let outputs = self.model.run_n(inputs, [node("last_hidden_state")?], Some(options));
+        let outputs = self.model.run_n(inputs, [output], Some(options));
         let [states] = outputs.map_err(EmbedError::model)?;
         let ([_, _, dim], states) = states.into_shape_vec::<f32, 3>().map_err(EmbedError::model)?;
 
         for (job, row) in batch.iter_mut().zip(states.chunks(width * dim)) {
             let mut sum = vec![0.0; dim];
-            row.chunks(dim).take(job.ids.len()).for_each(|state| add_scaled(&mut sum, state, 1.0));
+            let pooled = if self.pools_first_token { 1 } else { job.ids.len() };
+            row.chunks(dim).take(pooled).for_each(|state| add_scaled(&mut sum, state, 1.0));
             *job.vector = normalized(sum);
         }
         Ok(())

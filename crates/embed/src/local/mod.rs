@@ -1,8 +1,8 @@
 //! Runs a BERT-style ONNX model in this process.
 
 mod chunker;
+mod download;
 mod encoder;
-mod http;
 mod model_files;
 
 pub(crate) use chunker::Chunker;

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use ring::digest::{SHA256, digest};
 
-use super::http::{download, without_credentials};
+use super::download::download;
+use crate::http::without_credentials;
 use crate::paths::{create_private_dir, create_private_file};
 use crate::{DownloadProgress, EmbedError};
 
