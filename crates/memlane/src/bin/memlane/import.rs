@@ -1,0 +1,76 @@
+//! `memlane import`: says for each file exactly what was stored and what was not.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use memlane::{ImportEvent, ImportOptions, ImportReport, Memory};
+use memlane_formats::printable;
+
+use crate::flags::{self, misuse};
+use crate::screen::{Screen, counted, print, say};
+
+/// Between two lines of progress in a log.
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
+
+fn tally(report: &ImportReport) -> String {
+    let ImportReport { added, replaced, unchanged, faulty, .. } = report;
+    format!("{added} added, {replaced} replaced, {unchanged} already there, {faulty} faulty")
+}
+
+pub fn run(memory: &Memory, flags: &flags::Import, screen: &Screen) -> Result<()> {
+    let mut options = ImportOptions::new().drop_vectors(flags.drop_vectors);
+    for column in &flags.columns {
+        options =
+            options.column(column).unwrap_or_else(|cause| misuse(&format!("--column: {cause}")));
+    }
+    if let Some(session) = &flags.session {
+        options = options.session(session);
+    }
+    let model = memory.stats()?.model;
+    let incomplete =
+        flags.files.iter().filter(|file| !import(memory, file, &options, screen)).count();
+    if let Some(new) = memory.stats()?.model.filter(|new| Some(new) != model.as_ref()) {
+        say(&format!("note: the store's embedding model is now {new}"));
+    }
+    ensure!(
+        incomplete == 0,
+        "{} could not be stored in full; once the cause is mended, the same command stores the rest",
+        counted(incomplete, "file")
+    );
+    Ok(())
+}
+
+/// Says whether all of the file is now in the store.
+fn import(memory: &Memory, file: &Path, options: &ImportOptions, screen: &Screen) -> bool {
+    let (name, mut logged) = (file.display(), Instant::now());
+    let observe = |event: ImportEvent<'_>| match event {
+        ImportEvent::Stored(report) if screen.is_terminal() => {
+            screen.show(&format!("{name}: {}", tally(report)))
+        }
+        ImportEvent::Stored(report) if logged.elapsed() > LOG_INTERVAL => {
+            logged = Instant::now();
+            say(&format!("{name}: so far {}", tally(report)));
+        }
+        ImportEvent::Faulty(message) => {
+            screen.clear();
+            say(&format!("not stored: {message}"));
+        }
+        _ => {}
+    };
+    let outcome =
+        memory.import(if file == "-" { Path::new("/dev/stdin") } else { file }, options, observe);
+    screen.clear();
+    let Ok(report) = outcome.inspect_err(|error| say(&format!("not stored: {error}"))) else {
+        return false;
+    };
+    for (what, (count, line)) in &report.omitted {
+        say(&format!("note: {name}, line {line}: passed over {what} ({count} in all)"));
+    }
+    if let Some((line, error)) = &report.stopped {
+        say(&format!("not stored: the rest of {name}, from line {line}: {error}"));
+    }
+    // A closed pipe must not keep the other files from being stored.
+    let _ = print(&printable(&format!("{name}: {}", tally(&report))));
+    report.faulty == 0 && report.stopped.is_none()
+}

@@ -1,0 +1,43 @@
+//! Long-term memory for AI agents, in a folder. It needs no server and no API key.
+//!
+//! ```
+//! use memlane::{ContextOptions, Embedder, Memory, Record, Role};
+//!
+//! # let temporary = tempfile::tempdir()?;
+//! # let folder = temporary.path();
+//! // `Memory::open(folder)` also searches by meaning, with a model that it downloads once.
+//! let memory = Memory::builder().embedder(Embedder::None).open(folder)?;
+//! let id = memory.remember(Record::new("The staging database listens on port 6543"))?;
+//! memory.remember(Record::new("Which port is it?").with_role(Role::User).with_session("s1"))?;
+//!
+//! assert_eq!(memory.recall("staging port")?[0].record.id, id);
+//! let context = memory.context("staging port", &ContextOptions::new().session("s1").budget(500))?;
+//! assert!(context.rendered.contains("> Which port is it?"));
+//! assert!(memory.forget(&id)?);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A write is on disk when its call returns. Any number of threads and processes may use one store
+//! at once, and each call sees every write that returned before it began.
+
+mod context;
+mod database;
+mod embedder;
+mod error;
+mod import;
+mod index;
+mod maintenance;
+mod memory;
+mod vectors;
+mod writing;
+
+pub use context::{Context, ContextFormat, ContextItem, ContextOptions, estimate_tokens};
+pub use embedder::Embedder;
+pub use error::{Error, Result};
+pub use import::{ImportEvent, ImportOptions, ImportReport};
+pub use maintenance::{Check, Stats};
+pub use memlane_core::{
+    Bm25, Branch, BranchHit, Explanation, Filter, Hit, Metadata, ParallelMode, Query, Ranking,
+    Record, Role, Scalar, SearchOptions, SearchResult, Signal, limits,
+};
+pub use memory::{Memory, MemoryBuilder, Progress};

@@ -1,0 +1,93 @@
+//! Import and export.
+
+use crate::run::{Folder, assert_says};
+
+#[test]
+fn bad_lines_are_named_the_rest_is_stored_and_a_mended_file_adds_only_them() {
+    let folder = Folder::new();
+    let file =
+        "{\"text\":\"a\"}\n{\"text\":\"b\n{\"text\":\"a\"}\n{\"text\":\"c\",\"role\":\"boss\"}\n";
+    folder.write("in", file);
+    let said = folder.fail(1, "--embedder none import absent in");
+    assert_says(
+        &said,
+        &["absent: no such file", "in, line 2:", "in, line 4:", "2 added", "2 faulty", "2 files"],
+    );
+    folder.write("in", &file.replace("b\n", "b\"}\n").replace("boss", "user"));
+    assert_eq!(folder.run("import in"), "in: 2 added, 0 replaced, 2 already there, 0 faulty\n");
+    assert_says(&folder.run("import in"), &["0 added, 0 replaced, 4 already there"]);
+}
+
+#[test]
+fn an_import_that_the_embedder_interrupts_is_finished_without_duplicates_or_repeated_work() {
+    let folder = Folder::new();
+    let line = |n| {
+        format!(
+            "{{\"messages\":[{{\"role\":\"user\",\"content\":\"{n} {}\"}}]}}\n",
+            "word ".repeat(300)
+        )
+    };
+    folder.write("in", &String::from_iter((0..200).map(line)));
+    folder
+        .endpoint
+        .log
+        .lock()
+        .unwrap()
+        .script
+        .extend([("", String::new()), ("404 Gone", String::new())]);
+    let said = folder.fail(1, "--embedder openai:a-8 import in");
+    let stored = folder.json("list").len();
+    assert!((1..200).contains(&stored));
+    assert_says(
+        &said,
+        &[&format!("{stored} added"), &format!("from line {}:", stored + 1), "status 404"],
+    );
+
+    folder.endpoint.log.lock().unwrap().requests.clear();
+    folder.run("import in in");
+    let embedded: usize =
+        folder.endpoint.log.lock().unwrap().requests.iter().map(|own| own.1.len()).sum();
+    assert_eq!((folder.json("list").len(), embedded), (200, 200 - stored));
+}
+
+#[test]
+fn an_export_gives_the_same_store_with_its_vectors_and_their_model() {
+    for embedder in ["openai:a-16", "none"] {
+        let (from, to) = (Folder::new(), Folder::new());
+        let long = "many+words+".repeat(500);
+        from.run(&format!(
+            "--embedder {embedder} add {long} --meta f=0.1 --meta b=true --importance 0.3"
+        ));
+        from.write("in", r#"{"text":"undated"} {"text":"1970","timestamp_ms":1500000000} {"text":"","timestamp_ms":-1}"#);
+        from.run("import in");
+        let export = from.run("export");
+        assert_eq!(export.contains("embedding_chunks"), embedder != "none");
+        to.write("dump", &export);
+        to.run("import dump");
+        assert!(to.endpoint.log.lock().unwrap().requests.is_empty());
+        assert_eq!((to.run("export"), &to.json("stats")[0]["model"]), (export, &embedder.into()));
+        assert_says(&to.run("import dump"), &["4 already there"]);
+    }
+}
+
+#[test]
+fn supplied_vectors_join_an_embedders_only_if_it_is_named_as_their_source() {
+    let folder = Folder::new();
+    folder.write("own", r#"{"text":"a","embedding":[1,2]}"#);
+    folder.write("other", r#"{"text":"b","embedding":[1,2],"embedding_model":"big"}"#);
+    assert_says(&folder.fail(1, "--embedder openai:a-4 import own"), &["has 2 dimensions"]);
+    assert_says(&folder.fail(1, "--embedder minilm import own"), &["have 384"]);
+    folder.run("--embedder openai:a-2 add x");
+    assert_says(&folder.fail(1, "import own"), &["an unnamed model", "openai:a-2"]);
+    assert_says(
+        &folder.fail(1, "--embedder openai:a-2 import other"),
+        &["from big", "--drop-vectors"],
+    );
+    folder.run("--embedder openai:a-2 import own");
+    folder.run("import other --drop-vectors");
+    assert_eq!(folder.run("export").matches("[1.0,2.0]").count(), 1);
+
+    folder.run("--store new import own");
+    let search = folder.command("--store new search a").output().unwrap();
+    assert_says(&String::from_utf8_lossy(&search.stderr), &["keywords only"]);
+}

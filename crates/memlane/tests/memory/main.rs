@@ -1,0 +1,13 @@
+//! The durable memory, through its library and its command. One binary, so that it links once.
+
+mod command;
+mod context;
+mod embedders;
+mod endpoint;
+mod faults;
+mod formats;
+mod importing;
+mod library;
+mod models;
+mod processes;
+mod run;
