@@ -162,7 +162,7 @@ pub struct Record {
     /// From 0 to 1; 0.5 unless set.
     pub importance: f32,
     /// None, one, or one for each chunk of a long text, in which case the best chunk counts.
-    /// A store keeps them at 16 bits: a component moves by up to 1/32,767 of its vector's largest.
+    /// A `MemoryStore` keeps them at 16 bits: a component moves by up to 1/32,767 of its vector's largest.
     pub embeddings: Vec<Vec<f32>>,
     /// For each vector, the bytes of `content` that it stands for; or empty, if that is not known.
     pub chunks: Vec<Range<usize>>,

@@ -8,6 +8,7 @@ mod rescore;
 mod rounded;
 mod search;
 mod sketches;
+mod trial;
 mod vectors;
 
 use std::sync::Arc;
@@ -97,7 +98,9 @@ impl DenseIndex {
             DenseBackend::Tuned => {
                 let ef = config.ef_construction;
                 let graph = Graph::build(codes.view(), base_graph, ef, context.progress);
-                Navigator::Tuned(graph, Sketches::new(&vectors, &codes.centre, config.kernel))
+                let sketches = Sketches::new(&vectors, &codes.centre, config.kernel);
+                let sketches = sketches.filter(|own| trial::passes(own, &graph, &codes, &vectors));
+                Navigator::Tuned(graph, sketches)
             }
             DenseBackend::InstantDistance => {
                 Navigator::Reference(ReferenceGraph::build(&vectors, config.kernel, config.ef))

@@ -16,6 +16,8 @@ const NODES_PER_BEAM_ENTRY: usize = 12;
 const SCANNED_ROWS_PER_NODE: usize = 3;
 /// Distances that differ by less than this, in units of the sketches' noise, are a blur.
 const LEAST_SPREAD_IN_NOISES: f32 = 0.4;
+/// Whoever asks for this much wants the last of the recall, which the sketches' noise would cost.
+const EF_FOR_CODES: usize = 400;
 /// A scan rescores once it has this many estimates, which tightens the bound for the rest.
 const ESTIMATES_PER_ROUND: usize = 8192;
 
@@ -67,14 +69,14 @@ impl DenseIndex {
             true => vectors.len().div_ceil(vectors.rows_with_vectors).min(4),
             false => 1,
         };
+        let sketches = sketches.filter(|_| ef < EF_FOR_CODES);
         let mut sketched = sketches.map(|sketches| sketches.gauge(query, &self.codes.centre));
         // Sketches put some of the k nearest just beyond the k-th place.
         let spare = if sketched.is_some() { 4 + k / 8 } else { 0 };
         let wanted = k * chunks_per_row;
         let mut effort =
             Effort { depth: ef.max(wanted), ..Effort::unlimited(ef.max(wanted + spare)) };
-        // The rest of a wide beam only guides the walk.
-        let contenders = if vectors.has_chunks { usize::MAX } else { 2 * k + 8 };
+        let contenders = if vectors.has_chunks { usize::MAX } else { contenders(k) };
         while effort.results < vectors.len() {
             let estimates = if let Some(gauge) = &sketched {
                 let nearest = self.nearest(graph, gauge, selection, effort)?;
@@ -191,6 +193,11 @@ impl DenseIndex {
         }
         rescore(&mut estimates, query, (codes.kernel, vectors.metric), locate, best);
     }
+}
+
+/// How many of a beam's nodes may be rescored. The rest only guide the walk.
+pub(super) fn contenders(k: usize) -> usize {
+    2 * k + 8
 }
 
 fn bounds(nearest: &[Neighbour], gauge: &impl Gauge) -> impl Iterator<Item = (u32, f32)> {

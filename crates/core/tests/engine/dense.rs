@@ -154,3 +154,37 @@ fn a_small_segment_that_holds_all_the_nearest_gives_them_all() {
         assert!(recall >= 0.98, "{recall}");
     }
 }
+
+#[test]
+fn vectors_that_four_bits_cannot_hold_keep_their_recall() {
+    type Shape = fn(&mut [f32], &[f32]);
+    let shapes: [Shape; 3] = [
+        |vector, _| vector[0] *= 30.0,
+        |vector, _| vector[0] += 60f32.copysign(vector[1]),
+        |vector, centre| vector.iter_mut().zip(centre).for_each(|(x, c)| *x = c + 0.1 * *x),
+    ];
+    for (shape, seed) in shapes.into_iter().zip(0..) {
+        let mut rng = rand_pcg::Pcg64::seed_from_u64(seed);
+        let mut noise = || {
+            Vec::<f32>::from_iter(
+                (0..128).map(|_| rng.sample::<f32, _>(rand_distr::StandardNormal)),
+            )
+        };
+        let centres = Vec::from_iter((0..12).map(|_| noise()));
+        let mut vectors = (0..).map(|number| {
+            let mut vector = noise();
+            shape(&mut vector, &centres[number % centres.len()]);
+            vector
+        });
+        let record = |(id, vector): (usize, Vec<f32>)| {
+            Record::new("").with_id(id.to_string()).with_embedding(vector)
+        };
+        let records = Vec::from_iter((0..3_000).zip(&mut vectors).map(record));
+        let queries = Vec::from_iter(vectors.take(60).map(Query::from_embedding));
+        let store = MemoryStore::builder().build().unwrap();
+        store.add_batch(&records).unwrap();
+        let recall =
+            recall((&store, &Model::of(&records), Metric::Cosine), &queries, &dense().ef(300));
+        assert!(recall >= 0.92, "shape {seed}: {recall}");
+    }
+}
