@@ -12,6 +12,7 @@ from .timing import ratio_of_medians, take_turns
 
 # Recall at 10, and at 100 where a search returns that many.
 Recalls = tuple[float, float | None]
+CURVE_ROUNDS = 9
 
 
 @dataclass
@@ -31,12 +32,13 @@ class Report:
         searches: Sequence[Search],
         recalls: Callable[[Search], Recalls],
         kind: Literal["curve", "latency"] = "latency",
+        agreement: Callable[[Search], float] | None = None,
     ) -> None:
         """Ratios are times over those of the first search. A curve has none, and fewer rounds."""
         # Scoring comes first, as it also warms every index up.
         scores = [recalls(search) for search in searches]
-        rounds = min(self.rounds, 3) if kind == "curve" else self.rounds
-        samples = take_turns([search.timed_pass for search in searches], rounds)
+        rounds = min(self.rounds, CURVE_ROUNDS) if kind == "curve" else self.rounds
+        samples = take_turns([[search.timed_pass, *search.twins] for search in searches], rounds)
         queries = len(corpus.queries)
         rows: list[Row] = []
         for search, score, seconds in zip(searches, scores, samples, strict=True):
@@ -46,6 +48,7 @@ class Report:
             row.avg_latency_ms = 1e3 * median(seconds) / queries
             if kind == "latency" and rows:
                 row.set_ratio(ratio_of_medians(seconds, samples[0]))
+            row.agreement = agreement(search) if agreement else None
             if search.bytes_read:
                 row.read_gb_s = search.bytes_read() / median(seconds) / 1e9
             rows.append(row)

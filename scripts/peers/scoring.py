@@ -1,5 +1,6 @@
 """Scores every engine's hits by the same rules."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
@@ -12,6 +13,8 @@ DEEPEST = 100
 TIE = 1e-6
 QUERIES_AT_ONCE = 100
 MAX_EF = 1000
+RRF_K = 60
+FUSED_HITS = 10
 
 
 class Neighbours:
@@ -22,12 +25,17 @@ class Neighbours:
         self.allowed = None if group is None else np.array(corpus.groups) == group
         vectors = corpus.vectors if self.allowed is None else corpus.vectors[self.allowed]
         depth = min(DEEPEST, len(vectors))
-        best = []
+        numbers = np.arange(len(corpus.vectors))
+        numbers = numbers if self.allowed is None else numbers[self.allowed]
+        best, self.rows = [], list[list[int]]()
         for start in range(0, len(corpus.query_vectors), QUERIES_AT_ONCE):
             cosines = corpus.query_vectors[start : start + QUERIES_AT_ONCE] @ vectors.T
-            cosines.partition(-depth, axis=1)
-            best.append(np.sort(cosines[:, -depth:], axis=1)[:, ::-1])
-        self.cosines = np.concatenate(best)
+            for own in cosines:
+                nearest = np.argpartition(own, -depth)[-depth:]
+                nearest = nearest[np.argsort(-own[nearest])]
+                best.append(own[nearest])
+                self.rows.append(numbers[nearest].tolist())
+        self.cosines = np.stack(best)
 
     def recall(self, hits: Hits, k: int) -> float:
         """The share of the k nearest that is among the first k hits. Ties count."""
@@ -38,6 +46,20 @@ class Neighbours:
             distinct = [row for row in set(rows[:k]) if row >= 0]
             found += int((self.corpus.vectors[distinct] @ query >= exact[k - 1] - TIE).sum())
         return found / (k * len(hits))
+
+    def agreement(self, hits: Hits, by_keywords: Hits) -> float:
+        """The share of hybrid hits that are in the fusion of exact search and a BM25 ranking."""
+        self.check_filter(hits)
+        shared = 0
+        for own, nearest, matching in zip(hits, self.rows, by_keywords, strict=True):
+            if self.allowed is not None:
+                matching = [row for row in matching if self.allowed[row]]
+            fused = defaultdict[int, float](float)
+            for ranking in [nearest, matching[:DEEPEST]]:
+                for rank, row in enumerate(ranking, 1):
+                    fused[row] += 1 / (RRF_K + rank)
+            shared += len(set(own) & set(sorted(fused, key=lambda row: -fused[row])[:FUSED_HITS]))
+        return shared / (FUSED_HITS * len(hits))
 
     def reaches(self, recall: float, hits: Hits) -> bool:
         return self.recall(hits, 10) >= recall

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 Answers = TypeVar("Answers")
@@ -21,6 +21,13 @@ class Search:
     ef: int | None = None
     bytes_read: Callable[[], int] | None = None
     """What a pass reads of the index, if the engine counts that."""
+    twins: tuple[Callable[[], float], ...] = ()
+    """The same pass on other copies of the index."""
+
+
+def pooled(copies: list[Search]) -> Search:
+    """Two copies of one index can differ in speed by a quarter, so rounds rotate through them."""
+    return replace(copies[0], twins=tuple(copy.timed_pass for copy in copies[1:]))
 
 
 def seconds_of(work: Callable[[], object]) -> float:

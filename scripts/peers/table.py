@@ -29,6 +29,7 @@ class Row:
     ratio: float | None = None
     ratio_low: float | None = None
     ratio_high: float | None = None
+    agreement: float | None = None
 
     def set_ratio(self, ratio: Estimate) -> None:
         self.ratio, self.ratio_low, self.ratio_high = astuple(ratio)
@@ -44,9 +45,10 @@ class Row:
             (self.ef, " ef {:<4}"),
             (self.recall, " recall@10 {:.3f}"),
             (self.recall_100, " @100 {:.3f}"),
+            (self.agreement, " agreement {:.3f}"),
         ]
         shown = " ".join(form.format(value) for value, form in cells if value is not None)
-        return f"  {self.engine:<24}{shown}"
+        return f"  {self.engine:<26}{shown}"
 
 
 def write_table(path: Path, rows: list[Row]) -> None:

@@ -21,19 +21,20 @@ class Estimate:
     high: float
 
 
-def take_turns(passes: Sequence[Callable[[], float]], rounds: int) -> list[list[float]]:
-    """For each of `passes`, the seconds that one took in each round."""
+def take_turns(passes: Sequence[Sequence[Callable[[], float]]], rounds: int) -> list[list[float]]:
+    """For each engine, the seconds that a pass took in each round, on one of its copies."""
     samples: list[list[float]] = [[] for _ in passes]
     order, rng = list(range(len(passes))), random.Random(0)
     gc.disable()
     try:
-        for _ in range(rounds):
+        for number in range(rounds):
             rng.shuffle(order)
             for index in order:
-                passes[index]()  # Untimed, as the engine before has filled the caches.
-                times = [passes[index]()]
+                run = passes[index][number % len(passes[index])]
+                run()  # Untimed, as the engine before has filled the caches.
+                times = [run()]
                 while sum(times) < SAMPLE_SECONDS:
-                    times.append(passes[index]())
+                    times.append(run())
                 samples[index].append(sum(times) / len(times))
     finally:
         gc.enable()

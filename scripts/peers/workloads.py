@@ -17,7 +17,7 @@ from .engines.qdrant import Qdrant
 from .engines.tantivy import Tantivy
 from .report import Recalls, Report
 from .scoring import Neighbours, evidence_recall, narrowest
-from .search import Hits, Search
+from .search import Hits, Search, pooled
 from .table import Row
 from .timing import ratio_of_medians
 
@@ -56,18 +56,25 @@ class Workloads:
 
     def wordnet(self, corpus: Corpus) -> None:
         with ExitStack() as stack:
-            ours, qdrant = self.builds(corpus, stack)
+            ours, qdrants = self.builds(corpus, stack)
             hnswlib, faiss, truth = Hnswlib(corpus), Faiss(corpus), Neighbours(corpus)
-            self.sizes(corpus, ours, hnswlib)
+            tantivy = self.tantivy(corpus)
+            self.sizes(corpus, ours[0], hnswlib.size_bytes + tantivy.size_bytes)
             forced = [k for k in ["avx2", "portable"] if k in self.facts["kernels"]]
             kernels = [stack.enter_context(self.memlane(corpus, kernel)) for kernel in forced]
-            peers: list[DenseSearch] = [hnswlib.dense, faiss.dense, faiss.dense_on_codes]
-            engines = [ours.dense, *peers, qdrant.dense]
+            engines: list[DenseSearch] = [
+                lambda ef: pooled([copy.dense(ef) for copy in ours]),
+                hnswlib.dense,
+                faiss.dense,
+                faiss.dense_on_codes,
+                lambda ef: pooled([copy.dense(ef) for copy in qdrants]),
+            ]
             self.dense(truth, engines, [0.95, 0.99], [engine.dense for engine in kernels])
-            self.hybrid(truth, ours, qdrant, None)
+            by_keywords = tantivy.keywords(len(corpus.texts), pruned=False).hits()
+            self.hybrid((truth, by_keywords), ours, qdrants, None)
             with closing(self.qdrant(corpus, with_groups=True)) as indexed:
                 for group in GROUP_SHARES:
-                    self.hybrid(Neighbours(corpus, group), ours, indexed, group)
+                    self.hybrid((Neighbours(corpus, group), by_keywords), ours, [indexed], group)
             self.single_adds(truth, ours)
 
     def synthetic(self, corpus: Corpus) -> None:
@@ -86,23 +93,22 @@ class Workloads:
             searches += [tantivy.keywords(CANDIDATES, pruned) for pruned in [False, True]]
             self.report.compare(f"BM25 top {CANDIDATES}, {corpus.name}", corpus, searches, recalls)
 
-    def builds(self, corpus: Corpus, stack: ExitStack) -> tuple[Memlane, Qdrant]:
-        """Times both engines' builds in turn. The last pair stays open in `stack`."""
-        times: list[tuple[float, float]] = []
+    def builds(self, corpus: Corpus, stack: ExitStack) -> tuple[list[Memlane], list[Qdrant]]:
+        """Times both engines' builds in turn. All stay open in `stack`."""
+        ours, qdrants = list[Memlane](), list[Qdrant]()
         for _ in range(min(BUILD_ROUNDS, self.report.rounds)):
-            stack.close()
-            ours = stack.enter_context(self.memlane(corpus))
-            qdrant = stack.enter_context(closing(self.qdrant(corpus)))
-            times.append((ours.index["build_ms"], 1e3 * qdrant.build_seconds))
-        own, other = zip(*times, strict=True)
+            ours.append(stack.enter_context(self.memlane(corpus)))
+            qdrants.append(stack.enter_context(closing(self.qdrant(corpus))))
+        own = [copy.index["build_ms"] for copy in ours]
+        other = [1e3 * copy.build_seconds for copy in qdrants]
         title, size = f"Build on {BUILD_THREADS} threads, {corpus.name}", len(corpus.texts)
-        peer = Row(title, "build", size, qdrant.name, build_ms=median(other))
+        peer = Row(title, "build", size, Qdrant.name, build_ms=median(other))
         peer.set_ratio(ratio_of_medians(other, own))
-        self.report.add([Row(title, "build", size, ours.name, build_ms=median(own)), peer])
-        return ours, qdrant
+        self.report.add([Row(title, "build", size, ours[0].name, build_ms=median(own)), peer])
+        return ours, qdrants
 
-    def sizes(self, corpus: Corpus, ours: Memlane, hnswlib: Hnswlib) -> None:
-        own, other = ours.index["index_bytes"], hnswlib.size_bytes + self.tantivy(corpus).size_bytes
+    def sizes(self, corpus: Corpus, ours: Memlane, other: int) -> None:
+        own = ours.index["index_bytes"]
         title, size = f"Index size, {corpus.name}", len(corpus.texts)
         peer = Row(title, "size", size, "hnswlib + tantivy", index_mb=other / 1e6)
         peer.ratio = other / own
@@ -129,40 +135,56 @@ class Workloads:
         curves = [engine(ef) for engine in engines for ef in CURVE_EFS]
         self.report.compare(f"Dense, {corpus.name}", corpus, curves, recalls, "curve")
 
-    def hybrid(self, truth: Neighbours, ours: Memlane, qdrant: Qdrant, group: str | None) -> None:
-        """Qdrant Edge runs at its fastest, and memlane at the least ef that finds as much."""
+    def hybrid(
+        self,
+        reference: tuple[Neighbours, Hits],
+        ours: list[Memlane],
+        qdrants: list[Qdrant],
+        group: str | None,
+    ) -> None:
+        """Qdrant Edge runs at its least ef, and memlane at the least that finds as much."""
+        truth, by_keywords = reference
 
-        def both_recalls(hits: Hits) -> tuple[float, float]:
+        def both_recalls(search: Search) -> tuple[float, float]:
+            hits = search.hits()
             return truth.recall(hits, 10), truth.recall(hits, CANDIDATES)
 
         def is_no_worse(hits: Hits) -> bool:
-            return all(own >= other for own, other in zip(both_recalls(hits), theirs, strict=True))
+            own = truth.recall(hits, 10), truth.recall(hits, CANDIDATES)
+            return all(a >= b for a, b in zip(own, theirs[True], strict=True))
 
-        def recalls(search: Search) -> Recalls:
-            hits = search.hits()
-            truth.check_filter(hits)
-            if any(len(rows) != 10 for rows in hits):
-                raise RuntimeError(f"{search.engine} returned other than 10 hits")
-            return theirs if search.engine == qdrant.name else both_recalls(branch.hits())
+        def agreement(search: Search) -> float:
+            return truth.agreement(search.hits(), by_keywords)
 
-        theirs = both_recalls(qdrant.dense(CANDIDATES, CANDIDATES, group).hits())
-        branch = narrowest(lambda ef: ours.dense(ef, CANDIDATES, group), is_no_worse, CANDIDATES)
-        ef = branch.ef or DEFAULT_EF
-        searches = [ours.hybrid(ef, CANDIDATES, group, name) for name in ["classic", "balanced"]]
-        searches.append(qdrant.hybrid(CANDIDATES, CANDIDATES, group))
+        theirs = {
+            rescore: both_recalls(qdrants[0].dense(CANDIDATES, CANDIDATES, group, rescore))
+            for rescore in [True, False]
+        }
+        branch = narrowest(lambda ef: ours[0].dense(ef, CANDIDATES, group), is_no_worse, CANDIDATES)
+        ef, recalls = branch.ef or DEFAULT_EF, dict[Search, Recalls]()
+        for ranking in ["classic", "balanced"]:
+            copies = [copy.hybrid(ef, CANDIDATES, group, ranking) for copy in ours]
+            recalls[pooled(copies)] = both_recalls(branch)
+        for rescore, recall in theirs.items():
+            copies = [copy.hybrid(CANDIDATES, CANDIDATES, group, rescore) for copy in qdrants]
+            recalls[pooled(copies)] = recall
         title = "Hybrid" if group is None else f"Hybrid, filter keeps {group}"
-        self.report.compare(f"{title}, {truth.corpus.name}", truth.corpus, searches, recalls)
+        title, corpus = f"{title}, {truth.corpus.name}", truth.corpus
+        self.report.compare(title, corpus, list(recalls), recalls.__getitem__, agreement=agreement)
 
-    def single_adds(self, truth: Neighbours, bulk: Memlane) -> None:
+    def single_adds(self, truth: Neighbours, bulk: list[Memlane]) -> None:
         corpus = truth.corpus
         with self.memlane(corpus, single_adds=True) as trickled:
-            engines = {engine.name: engine for engine in [bulk, trickled]}
+            engines = {copies[0].name: copies for copies in [bulk, [trickled]]}
 
             def recalls(search: Search) -> Recalls:
-                hits = engines[search.engine].dense(DEFAULT_EF, CANDIDATES).hits()
+                hits = engines[search.engine][0].dense(DEFAULT_EF, CANDIDATES).hits()
                 return truth.recall(hits, 10), truth.recall(hits, CANDIDATES)
 
-            searches = [engine.hybrid(DEFAULT_EF, CANDIDATES, None) for engine in engines.values()]
+            searches = [
+                pooled([copy.hybrid(DEFAULT_EF, CANDIDATES, None) for copy in copies])
+                for copies in engines.values()
+            ]
             self.report.compare(
                 f"Hybrid after single adds, {corpus.name}", corpus, searches, recalls
             )

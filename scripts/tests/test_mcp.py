@@ -64,6 +64,8 @@ def test_a_bad_call_is_explained_and_forgets_nothing(command):
             ("remember", {"content": "x", "role": "boss"}, "unknown role"),
             ("remember", {"content": "x", "importance": 3}, "from 0 to 1"),
             ("remember", {}, "content"),
+            ("remember", {"content": "x", "metadata": {"a": []}}, "a metadata value must"),
+            ("remember", {"content": "x", "time": 5}, "too small"),
             ("recall", {"query": "x", "k": 0}, "at least 1"),
             ("recall", {"query": "x", "since": "soon"}, "since"),
         ]:

@@ -43,3 +43,8 @@ def test_the_narrowest_search_is_the_first_that_is_enough():
         assert narrowest(search_at, lambda hits, n=needed: hits[0][0] >= n).ef == needed
     with pytest.raises(RuntimeError, match="engine lacks the recall"):
         narrowest(search_at, lambda hits: False)
+
+
+def test_hybrid_hits_are_held_against_both_branches_under_the_filter(corpus):
+    assert Neighbours(corpus).agreement([[0, 1, 2]], [[3]]) == 0.3
+    assert Neighbours(corpus, "b").rows == [[2, 3]]

@@ -15,7 +15,8 @@ def test_engines_take_turns_and_the_first_pass_of_a_turn_is_not_timed():
 
         return timed_pass
 
-    assert take_turns([engine("a", 1.0), engine("b", 2.0)], 8) == [[1.0] * 8, [2.0] * 8]
+    engines = [[engine("a", 1.0)], [engine("b", 2.0), engine("b", 3.0)]]
+    assert take_turns(engines, 8) == [[1.0] * 8, [2.0, 3.0] * 4]
     rounds = {"".join(calls[start : start + 4]) for start in range(0, len(calls), 4)}
     assert rounds == {"aabb", "bbaa"}
 

@@ -1,11 +1,13 @@
 """Qdrant Edge: one optimised segment in memory, with int8 codes and BM25 as sparse vectors."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
 import qdrant_edge as q
 
 from ..corpus import GROUP_KEY, Corpus
+from ..scoring import RRF_K
 from ..search import Hits, Search, in_process, seconds_of
 from . import BUILD_THREADS, CONTRACTION_ENDS, OVERSAMPLING
 
@@ -13,7 +15,6 @@ from . import BUILD_THREADS, CONTRACTION_ENDS, OVERSAMPLING
 LINKS = 16
 EF_CONSTRUCTION = 100
 FULL_SCAN_KILOBYTES = 10_000
-RRF_K = 60
 
 
 class Qdrant:
@@ -52,25 +53,32 @@ class Qdrant:
     def close(self) -> None:
         self.shard.close()
 
-    def dense(self, ef: int, top_k: int = 10, group: str | None = None) -> Search:
+    def dense(
+        self, ef: int, top_k: int = 10, group: str | None = None, rescore: bool = True
+    ) -> Search:
         requests = [
-            q.QueryRequest(top_k, query=nearest, filter=only(group), params=params(ef, top_k))
+            q.QueryRequest(
+                top_k, query=nearest, filter=only(group), params=params(ef, top_k, rescore)
+            )
             for nearest in self.nearest()
         ]
         return self.search(requests, ef)
 
-    def hybrid(self, ef: int, candidates: int, group: str | None) -> Search:
+    def hybrid(self, ef: int, candidates: int, group: str | None, rescore: bool) -> Search:
         def request(nearest: q.Query, text: str) -> q.QueryRequest:
             words = q.Query.Nearest(self.bm25.embed_query(text), using="words")
             branches = [
-                q.Prefetch(candidates, nearest, filter=only(group), params=params(ef, candidates)),
+                q.Prefetch(
+                    candidates, nearest, filter=only(group), params=params(ef, candidates, rescore)
+                ),
                 q.Prefetch(candidates, words, filter=only(group)),
             ]
             return q.QueryRequest(
                 10, query=cast(q.Fusion, q.Fusion.Rrf(RRF_K)), prefetches=branches
             )
 
-        return self.search(list(map(request, self.nearest(), self.corpus.query_texts)), ef)
+        search = self.search(list(map(request, self.nearest(), self.corpus.query_texts)), ef)
+        return search if rescore else replace(search, engine="Qdrant, no rescoring")
 
     def nearest(self) -> list[q.Query]:
         return [q.Query.Nearest(v.tolist(), using="dense") for v in self.corpus.query_vectors]
@@ -96,10 +104,10 @@ def config(dimensions: int) -> q.EdgeConfig:
     )
 
 
-def params(ef: int, top_k: int) -> q.SearchParams:
+def params(ef: int, top_k: int, rescore: bool) -> q.SearchParams:
     """Without oversampling, the codes' errors keep the recall below 0.99 at any ef."""
     oversampling = min(OVERSAMPLING, max(1, ef / top_k))
-    rescoring = q.QuantizationSearchParams(rescore=True, oversampling=oversampling)
+    rescoring = q.QuantizationSearchParams(rescore=rescore, oversampling=oversampling)
     return q.SearchParams(hnsw_ef=ef, quantization=rescoring)
 
 

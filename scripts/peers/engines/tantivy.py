@@ -1,5 +1,6 @@
 """tantivy: one segment, with frequencies but no positions and no stored text."""
 
+from collections import Counter
 from pathlib import Path
 
 import tantivy
@@ -42,8 +43,12 @@ class Tantivy:
         self.size_bytes = sum(file.stat().st_size for file in folder.iterdir())
 
         def any_word_of(text: str) -> Query:
-            terms = (Query.term_query(schema, FIELD, w, "freq") for w in analyzer.analyze(text))
-            return Query.boolean_query([(Occur.Should, term) for term in terms])
+            def clause(word: str, count: int) -> Query:
+                term = Query.term_query(schema, FIELD, word, "freq")
+                return term if count == 1 else Query.boost_query(term, count)
+
+            counts = Counter(analyzer.analyze(text)).items()
+            return Query.boolean_query([(Occur.Should, clause(*own)) for own in counts])
 
         self.queries = [any_word_of(text) for text in corpus.query_texts]
 

@@ -12,7 +12,8 @@ type Reading = (&'static str, f64, Option<[f64; 2]>);
 
 /// "memlane, portable" is a way to run "memlane", and has its colour.
 fn family(row: &PeerRow) -> &str {
-    row.engine.split(',').next().unwrap_or_default()
+    let name = row.engine.split(',').next().unwrap_or_default();
+    USUAL.into_iter().find(|usual| usual.split(' ').next() == Some(name)).unwrap_or(name)
 }
 
 fn look(row: &PeerRow, all: &[PeerRow]) -> Look {
