@@ -12,12 +12,20 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64_with_seed};
 #[derive(Default)]
 pub(crate) struct DerivedIds {
     seen_before: HashMap<u128, u64>,
+    /// The scope in which each given id came first, both as hashes.
+    scopes: HashMap<u64, u64>,
 }
 
 impl DerivedIds {
-    pub fn name(&mut self, record: &mut Record) {
+    /// An id that another `scope` has used gets this one's name before it.
+    pub fn name(&mut self, record: &mut Record, scope: Option<&str>) {
         if record.id.is_empty() {
             record.id = id_from(self.next_for(fingerprint(record)));
+        } else if let Some(scope) = scope {
+            let [id, own] = [&record.id, scope].map(|text| xxh3_64_with_seed(text.as_bytes(), 0));
+            if *self.scopes.entry(id).or_insert(own) != own {
+                record.id = format!("{scope}:{}", record.id);
+            }
         }
     }
 

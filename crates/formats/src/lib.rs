@@ -34,7 +34,9 @@ mod run;
 mod table;
 
 pub use error::{Cause, FormatError};
-pub use history::{Entry, ReadOptions, RecordReader, Stop, read_records, read_records_with};
+pub use history::{
+    Entry, ReadOptions, RecordReader, Stop, StoredTurns, read_records, read_records_with,
+};
 pub use labelled::{Collection, Question, read_beir, read_locomo, read_longmemeval};
 pub use native::{
     NamedQuery, metadata_json, read_queries, record_json, write_export, write_query, write_record,

@@ -21,6 +21,8 @@ fn shown(path: &Path) -> String {
 pub enum Error {
     #[error("there is no store in {}; the first add or import makes one", shown(.0))]
     NoStore(PathBuf),
+    #[error("{} was removed or replaced while in use; open the store again, or restart the server", shown(.0))]
+    Replaced(PathBuf),
     #[error("{} is not a memlane store", shown(.0))]
     NotAStore(PathBuf),
     #[error(
@@ -49,7 +51,7 @@ pub enum Error {
     Blank(&'static str),
     #[error("a budget of {budget} tokens cannot hold even an empty context, which takes {least}")]
     BudgetTooSmall { budget: usize, least: usize },
-    #[error("{0}")]
+    #[error(transparent)]
     Invalid(#[from] memlane_core::Error),
     #[error("{0}")]
     File(Cause),

@@ -1,7 +1,9 @@
 //! Storing a file, batch by batch, so that an interrupted import can be run again.
 
-use std::collections::BTreeMap;
+use std::cell::Cell;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
+use std::rc::Rc;
 
 use memlane_core::Record;
 use memlane_formats::{Entry, ReadOptions, RecordReader, Stop};
@@ -52,6 +54,7 @@ impl ImportOptions {
 /// What an import has done.
 #[derive(Debug, Default)]
 #[non_exhaustive]
+#[must_use = "`faulty` and `stopped` say whether all of the file is stored"]
 pub struct ImportReport {
     /// Records with a new id.
     pub added: usize,
@@ -88,6 +91,18 @@ struct Import<'a> {
     label: Option<String>,
     bytes: usize,
     bytes_to_embed: usize,
+    /// Sessions that have had a record written. Their later ones must follow it again.
+    disturbed: HashSet<String>,
+    /// A failure to read the database for the reader, which has no way to fail by it.
+    lookup_error: Rc<Cell<Option<Error>>>,
+}
+
+/// What becomes of a record of a batch.
+enum Step {
+    /// Takes the next of the changed records.
+    Write,
+    /// The store has it, but it goes to the end of its session.
+    Move(String),
 }
 
 /// A record that brings no vectors is the same as its embedded self.
@@ -111,18 +126,27 @@ impl Memory {
         options: &ImportOptions,
         mut observe: impl FnMut(ImportEvent<'_>),
     ) -> Result<ImportReport> {
-        let reader =
-            RecordReader::open(path.as_ref(), &options.read).map_err(|e| Error::File(e.into()))?;
-        let (batch, label, report) = Default::default();
+        let (database, lookup_error) = (self.database.clone(), Rc::new(Cell::new(None)));
+        let failed = lookup_error.clone();
+        let stored = move |start: &str| {
+            database
+                .turns_of_sessions(start)
+                .map_err(|error| failed.set(Some(error)))
+                .unwrap_or_default()
+        };
+        let reader = RecordReader::open_beside(path.as_ref(), &options.read, Box::new(stored));
+        let reader = reader.map_err(|error| Error::File(error.into()))?;
         let mut import = Import {
             memory: self,
             index_lock: None,
-            report,
-            batch,
+            report: ImportReport::default(),
+            batch: Vec::new(),
             first_line: 1,
-            label,
+            label: None,
             bytes: 0,
             bytes_to_embed: 0,
+            disturbed: HashSet::new(),
+            lookup_error,
         };
         if let Err(error) = import.run(reader, options, &mut observe) {
             import.report.stopped = Some((import.first_line, error));
@@ -147,6 +171,7 @@ impl Import<'_> {
         observe: &mut dyn FnMut(ImportEvent<'_>),
     ) -> Result<()> {
         for entry in reader {
+            self.lookup_error.take().map_or(Ok(()), Err)?;
             match entry {
                 Ok(Entry::Record { mut record, line, mut model }) => {
                     if options.drop_vectors {
@@ -198,19 +223,24 @@ impl Import<'_> {
         (self.bytes, self.bytes_to_embed) = (0, 0);
         let (total, stored) =
             (batch.len(), database.get_all(batch.iter().map(|record| record.id.as_str()))?);
-        // What the store has is not embedded again, unless an earlier line is about to replace it.
-        let mut changing = std::collections::HashSet::new();
-        let needs_writing = |(new, stored): &(Record, Option<Record>)| {
-            let is_new =
-                changing.contains(&new.id) || !stored.as_ref().is_some_and(|own| is_same(own, new));
-            is_new.then(|| changing.insert(new.id.clone())).is_some()
-        };
-        let mut new =
-            Vec::from_iter(batch.into_iter().zip(stored).filter(needs_writing).map(|pair| pair.0));
+        let (mut new, mut steps, mut changing) = (Vec::new(), Vec::new(), HashSet::new());
+        for (record, stored) in batch.into_iter().zip(stored) {
+            // What the store has is not embedded again, unless an earlier line is about to replace it.
+            if changing.contains(&record.id) || !stored.is_some_and(|own| is_same(&own, &record)) {
+                changing.insert(record.id.clone());
+                self.disturbed.extend(record.session_id.clone());
+                new.push(record);
+                steps.push(Step::Write);
+            } else if record.session_id.is_some_and(|session| self.disturbed.contains(&session)) {
+                steps.push(Step::Move(record.id));
+            }
+        }
         let mut counts = [0; 2];
-        if !new.is_empty() {
+        if !steps.is_empty() {
             let seq;
-            (counts, seq) = self.memory.store(&mut new, self.label.as_deref(), put_changed)?;
+            (counts, seq) = self
+                .memory
+                .store(&mut new, self.label.as_deref(), |write, new| apply(write, &steps, new))?;
             self.index_lock = self.index_lock.take().or_else(|| index.lock(false).ok().flatten());
             if self.index_lock.as_ref().is_some_and(|held| index.seal_strides(seq, held).is_err()) {
                 self.index_lock = None;
@@ -225,13 +255,17 @@ impl Import<'_> {
 }
 
 /// Counts those that it added, and those that it replaced. Another import may have been quicker.
-fn put_changed(write: &mut Write, records: &[Record]) -> Result<[usize; 2]> {
-    let mut counts = [0; 2];
-    for record in records {
-        let stored = write.get(&record.id)?;
-        if stored.as_ref() != Some(record) {
-            counts[usize::from(stored.is_some())] += 1;
-            write.put(record)?;
+fn apply(write: &mut Write, steps: &[Step], new: &[Record]) -> Result<[usize; 2]> {
+    let (mut counts, mut new) = ([0; 2], new.iter());
+    for step in steps {
+        if let Step::Move(id) = step {
+            write.get(id)?.iter().try_for_each(|stored| write.put(stored))?;
+        } else if let Some(record) = new.next() {
+            let stored = write.get(&record.id)?;
+            if stored.as_ref() != Some(record) {
+                counts[usize::from(stored.is_some())] += 1;
+                write.put(record)?;
+            }
         }
     }
     Ok(counts)

@@ -82,8 +82,11 @@ impl Vectors {
         label: Option<&str>,
     ) -> Result<String> {
         let (stored, chosen) = (space.model.as_deref(), self.chosen.as_deref());
-        // Vectors that name their model need no embedder, so `none` is no objection to them.
-        let chosen = chosen.filter(|&chosen| chosen != NO_MODEL || !supplies || label.is_none());
+        // Vectors that name their model need no embedder, so `none` is no objection to them, unless
+        // the store would then send texts to an endpoint.
+        let is_local = |label: &str| !matches!(Embedder::of_model(label), Embedder::OpenAi(_));
+        let chosen =
+            chosen.filter(|&own| own != NO_MODEL || !supplies || !label.is_some_and(is_local));
         chosen.map_or(Ok(()), |chosen| check_same(stored, chosen))?;
         let usual = if supplies { NO_MODEL } else { MiniLm::NAME };
         let model = chosen.or(stored).or(label).unwrap_or(usual);

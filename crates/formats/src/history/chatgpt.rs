@@ -12,6 +12,9 @@ use crate::native::Draft;
 use crate::role::parse_role;
 use crate::time::Unit;
 
+const TEXTS: [&str; 6] =
+    ["parts", "text", "result", "thoughts", "user_profile", "user_instructions"];
+
 pub(super) fn is_conversation(fields: &Fields<'_>) -> bool {
     fields.get("mapping").is_some_and(|tree| !tree.is_scalar())
         && ["content", "text"].iter().all(|key| fields.get(key).is_none())
@@ -71,7 +74,10 @@ fn record_of(
 ) -> Result<Option<Record>, Cause> {
     let (author, content) = (object(message, "author")?, object(message, "content")?);
     let mut texts = Vec::new();
-    for key in ["parts", "text", "result", "thoughts", "user_profile", "user_instructions"] {
+    if !content.remaining().is_empty() && TEXTS.iter().all(|key| content.get(key).is_none()) {
+        items.push(Item::Omitted("a message of an unknown kind", line));
+    }
+    for key in TEXTS {
         for part in content.get(key).map(Field::one_or_many).transpose()?.unwrap_or_default() {
             let inner = part.object().unwrap_or_default();
             let own = part.is_scalar().then_some(&part);

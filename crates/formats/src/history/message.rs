@@ -56,10 +56,9 @@ fn style_of(fields: &Fields<'_>) -> Style {
         return Style::Plain;
     };
     let has = |key| fields.get(key).is_some();
-    let has_text =
-        ["content", "text"].iter().any(|key| fields.get(key).is_some_and(Field::is_string));
+    let has_text = fields.has_text();
     let is_item = kind == "reasoning" || kind.ends_with("_call") || kind.ends_with("_call_output");
-    match parse_role(&kind) {
+    match parse_role(kind.trim_end_matches("MessageChunk")) {
         _ if is_item && !has_text => Style::Item,
         Ok(role) if has("additional_kwargs") || has("data") && !has_text => Style::LangChain(role),
         _ if kind == "chat" && has("data") && !has_text => Style::LangChain(Role::User),

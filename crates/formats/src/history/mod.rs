@@ -5,12 +5,14 @@ mod conversation;
 mod json_source;
 mod message;
 mod parts;
+mod sessions;
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use json_source::JsonSource;
 use memlane_core::{Metric, Record};
+pub use sessions::StoredTurns;
 
 use crate::dimensions::Dimensions;
 use crate::encoding::TextFile;
@@ -83,8 +85,17 @@ pub struct RecordReader {
 impl RecordReader {
     /// Opens a file or a pipe.
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, FormatError> {
+        Self::open_beside(path, options, Box::new(|_| Vec::new()))
+    }
+
+    /// The same for a store, so that a conversation continues its own session there and no other.
+    pub fn open_beside(
+        path: &Path,
+        options: &ReadOptions,
+        stored: StoredTurns,
+    ) -> Result<Self, FormatError> {
         Ok(Self {
-            source: Some(source_for(path, options).map_err(|fault| fault.in_file(path))?),
+            source: Some(source_for(path, options, stored).map_err(|fault| fault.in_file(path))?),
             path: path.to_owned(),
             options: options.clone(),
             ready: VecDeque::new(),
@@ -142,8 +153,8 @@ impl RecordReader {
     }
 
     fn release(&mut self) {
-        for Draft { mut record, line, model, .. } in self.held.drain(..) {
-            self.ids.name(&mut record);
+        for Draft { mut record, line, model, scope, .. } in self.held.drain(..) {
+            self.ids.name(&mut record, scope.as_deref());
             self.ready.push_back(Ok(Entry::Record { record, line, model }));
         }
     }
@@ -169,7 +180,11 @@ impl Iterator for RecordReader {
     }
 }
 
-fn source_for(path: &Path, options: &ReadOptions) -> Result<Box<dyn Source>, Fault> {
+fn source_for(
+    path: &Path,
+    options: &ReadOptions,
+    stored: StoredTurns,
+) -> Result<Box<dyn Source>, Fault> {
     let mut file = TextFile::open(path)?;
     let head = file.peek(64 << 10)?;
     let opens_json = |line: &[u8]| {
@@ -184,7 +199,7 @@ fn source_for(path: &Path, options: &ReadOptions) -> Result<Box<dyn Source>, Fau
             Err(cause) => return Err(cause.into()),
         }
     }
-    Ok(Box::new(JsonSource::new(file, options.session.is_none())))
+    Ok(Box::new(JsonSource::new(file, options.session.clone(), stored)))
 }
 
 /// Reads every record of a file, in its order, and checks each as a store with `metric` would.

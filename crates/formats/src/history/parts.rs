@@ -38,6 +38,11 @@ fn type_of(block: &Fields<'_>) -> String {
     block.get("type").and_then(|kind| kind.text().ok()).unwrap_or_default()
 }
 
+fn document_text<'a>(block: &Fields<'a>) -> Option<Field<'a>> {
+    let source = block.get("source")?.object().ok()?;
+    source.get("data").filter(|_| type_of(&source) == "text").cloned()
+}
+
 impl<'a> Parts<'a> {
     pub fn new(tools: &'a mut ToolNames) -> Self {
         Self { tools, parts: Vec::new(), call_ids: Vec::new(), omitted: 0 }
@@ -76,7 +81,8 @@ impl<'a> Parts<'a> {
                 }
                 kind => {
                     let thinks = matches!(kind, "thinking" | "reasoning").then_some(Role::Planning);
-                    match block.take(&["text", "thinking", "reasoning", "refusal"])? {
+                    let own = block.take(&["text", "thinking", "reasoning", "refusal"])?;
+                    match own.or_else(|| document_text(&block)) {
                         Some(text) => self.push(thinks, None, text.text()?),
                         None => self.omitted += 1,
                     }
@@ -129,6 +135,11 @@ impl<'a> Parts<'a> {
             let kind = block.as_ref().map(type_of).unwrap_or_default();
             match block.as_ref().and_then(|block| block.get("text")) {
                 Some(text) if kind.ends_with("text") => texts.push(text.text()?),
+                // The page itself is encrypted.
+                _ if kind == "web_search_result" => {
+                    let found = ["title", "url"].map(|key| block.as_ref()?.get(key)?.text().ok());
+                    texts.push(Vec::from_iter(found.into_iter().flatten()).join(" "));
+                }
                 _ if MEDIA.contains(&kind.as_str()) => self.omitted += 1,
                 _ => texts.push(part.scalar_or_json().to_string()),
             }

@@ -28,6 +28,10 @@ impl<'a> Fields<'a> {
         self.fields.iter().find(|field| same_key(&field.key, name))
     }
 
+    pub(crate) fn has_text(&self) -> bool {
+        ["content", "text"].iter().any(|key| self.get(key).is_some_and(Field::is_string))
+    }
+
     pub(crate) fn retain(&mut self, keeps: impl Fn(&Field<'a>) -> bool) {
         self.fields.retain(keeps);
     }

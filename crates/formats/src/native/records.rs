@@ -18,11 +18,13 @@ pub(crate) struct Draft {
     pub time: Option<(String, Unit)>,
     /// The source of the vectors, as an export names it.
     pub model: Option<String>,
+    /// The conversation within which its id may be all that is unique.
+    pub scope: Option<String>,
 }
 
 impl Draft {
     pub fn new(record: Record, line: usize) -> Self {
-        Self { record, line, time: None, model: None }
+        Self { record, line, time: None, model: None, scope: None }
     }
 
     /// Reads all of `fields`. Those that no record has become metadata.
@@ -44,7 +46,7 @@ impl Draft {
             take_as(&mut fields, &["embedding_chunks"], Field::ranges)?.unwrap_or_default();
         let (time, model) =
             (take_time(&mut fields, TIME)?, take_label(&mut fields, &["embedding_model"])?);
-        let mut draft = Self { record, line, time, model };
+        let mut draft = Self { record, line, time, model, scope: None };
         // An export's milliseconds are beyond doubt, however small.
         if let (Some(_), Some((exact, Unit::Milliseconds))) = (&draft.model, &draft.time)
             && let Ok(exact) = exact.parse()

@@ -24,7 +24,7 @@ const FIELDS: [(&str, &[&str]); 10] = [
     ("metadata", &["metadata"]),
 ];
 
-/// Says which column holds a field. It parses from `FIELD=NAME`.
+/// Says which column holds a field. It parses from `FIELD=NAME`; `FIELD=` says that none does.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Column {
     field: &'static str,
@@ -61,7 +61,10 @@ pub(super) fn text_of(cell: &[u8]) -> String {
 
 fn fields_of(header: &[String], columns: &[Column]) -> Vec<Option<&'static str>> {
     let mut fields = vec![None; header.len()];
-    let named = columns.iter().map(|column| (column.field, column.name.as_str()));
+    let named = columns
+        .iter()
+        .filter(|column| !column.name.is_empty())
+        .map(|column| (column.field, column.name.as_str()));
     let usual = FIELDS.iter().filter(|(field, _)| columns.iter().all(|own| own.field != *field));
     let usual = usual.flat_map(|&(field, names)| names.iter().map(move |&name| (field, name)));
     for (field, name) in named.chain(usual) {
@@ -75,24 +78,32 @@ fn fields_of(header: &[String], columns: &[Column]) -> Vec<Option<&'static str>>
 
 /// Of all ways to read the first rows, takes the one that finds the most known columns.
 pub(super) fn find(head: &[u8], columns: &[Column]) -> Result<Layout, Cause> {
+    let filled = |layout: &Layout| layout.header.iter().filter(|name| !name.is_empty()).count();
     let mut candidates = Vec::new();
     for delimiter in [None, Some(b','), Some(b';'), Some(b'\t'), Some(b'|')] {
-        let mut rows = Rows::new(head, delimiter);
+        let (mut rows, mut widest) = (Rows::new(head, delimiter), 0);
         for title_rows in 0..MAX_TITLE_ROWS {
             let Ok(Some(row)) = rows.next() else { break };
             let header = Vec::from_iter(row.cells.iter().map(|cell| text_of(cell)));
             let fields = fields_of(&header, columns);
-            candidates.push(Layout { delimiter, title_rows, header, fields });
+            let layout = Layout { delimiter, title_rows, header, fields };
+            // Below a row as wide, a cell that reads "memory" is more likely data than a name.
+            let width = filled(&layout);
+            if width > widest || layout.fields.iter().flatten().count() > 1 {
+                candidates.push(layout);
+            }
+            widest = widest.max(width);
         }
     }
-    let filled = |layout: &Layout| layout.header.iter().filter(|name| !name.is_empty()).count();
     let rank = |layout: &Layout| {
         let has_text = layout.fields.contains(&Some("content"));
         std::cmp::Reverse((has_text, layout.fields.iter().flatten().count(), filled(layout)))
     };
     let best = candidates.into_iter().min_by_key(rank).ok_or(Cause::UnclosedQuote)?;
     let found = || Vec::from_iter(best.header.iter().take(8).map(|name| quote(name))).join(", ");
-    if let Some(absent) = columns.iter().find(|column| !best.fields.contains(&Some(column.field))) {
+    if let Some(absent) =
+        columns.iter().find(|own| !own.name.is_empty() && !best.fields.contains(&Some(own.field)))
+    {
         return Err(Cause::NoSuchColumn { name: quote(&absent.name), found: found() });
     }
     if !best.fields.contains(&Some("content")) {

@@ -18,6 +18,7 @@ pub(crate) struct Table {
     rows: Rows<Rereadable>,
     encoding: &'static str,
     layout: Layout,
+    titles: Vec<Item>,
 }
 
 impl Table {
@@ -28,10 +29,13 @@ impl Table {
 
     pub fn new(file: TextFile, layout: Layout) -> Result<Self, Fault> {
         let mut rows = Rows::new(file.bytes, layout.delimiter);
-        for _ in 0..=layout.title_rows {
-            rows.next()?;
+        let mut titles = Vec::new();
+        for _ in 0..layout.title_rows {
+            titles
+                .extend(rows.next()?.map(|row| Item::Omitted("a row above the header", row.line)));
         }
-        Ok(Self { rows, encoding: file.encoding, layout })
+        rows.next()?;
+        Ok(Self { rows, encoding: file.encoding, layout, titles })
     }
 
     fn item_of(&self, Row { line, cells }: Row) -> Result<Item, Cause> {
@@ -74,7 +78,7 @@ impl Table {
             Fields::of(values.iter().map(|value| value.0).zip(json.iter().map(String::as_str)));
         let mut draft = Draft::take(content, own, line)?;
         metadata.into_iter().try_for_each(|(key, value)| draft.add_metadata(key, value))?;
-        Ok(Item::Draft(draft))
+        Ok(Item::Draft(Draft { scope: draft.record.session_id.clone(), ..draft }))
     }
 
     /// Spreadsheets often give the day and the time of day a column each.
@@ -92,6 +96,7 @@ impl Table {
 
 impl Source for Table {
     fn read(&mut self, items: &mut Vec<Item>) -> Result<bool, Fault> {
+        items.append(&mut self.titles);
         let Some(row) = self.rows.next()? else { return Ok(false) };
         let line = row.line;
         items.push(self.item_of(row).unwrap_or_else(|cause| Item::Bad(cause.at(line), None)));

@@ -72,11 +72,8 @@ impl<R: BufRead> Rows<R> {
                     row.cells.push(std::mem::take(&mut cell));
                     (state, cell_line) = (State::CellStart, self.lines.line());
                 }
-                (Some(b'"'), State::CellStart) => {
-                    cell.clear();
-                    state = State::Quoted;
-                }
-                (Some(b' '), State::CellStart) => cell.push(b' '),
+                (Some(b'"'), State::CellStart) => state = State::Quoted,
+                (Some(b' '), State::CellStart) => {}
                 (Some(b'"'), State::AfterQuote) => {
                     cell.push(b'"');
                     state = State::Quoted;

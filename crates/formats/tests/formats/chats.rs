@@ -54,7 +54,7 @@ fn every_provider_gives_the_same_records() {
     // Users' stores hold these, so they are pinned.
     assert_eq!(
         (read[0].session_id.as_deref(), &*read[4].id),
-        (Some("chat-2dfd09ae3ca3"), "rec07e2853e48529a")
+        (Some("chat-5f6a0e0e164a"), "t5f8134d5330086d0")
     );
     for other in [RESPONSES, ANTHROPIC, LANGCHAIN, &format!(r#"{{"messages":{OPENAI}}}"#)] {
         assert_eq!(records(other).unwrap(), read, "{other}");
@@ -82,10 +82,23 @@ fn a_conversation_keeps_its_ids_as_it_grows_and_shares_none_with_another() {
     let ids = |file: String| Vec::from_iter(records(file).unwrap().into_iter().map(|r| r.id));
     let (short, long) = (chat(&["hi", "yes", "yes"]), chat(&["hi", "yes", "yes", "bye"]));
     assert_eq!(ids(long.clone())[..3], ids(short.clone()));
-    let mut all = [ids(short + &long), ids(chat(&["hi", "yes", "no"]))].concat();
+    let mut all = ids(short + &long + &chat(&["hi", "yes", "no"]));
     all.sort();
     all.dedup();
     assert_eq!(all.len(), 10);
+    assert_eq!(ids(r#"[{"id":1,"text":"a"}] [{"id":1,"text":"b"}]"#.into()), ["1", "2:1"]);
+}
+
+#[test]
+fn a_reply_that_is_logged_beside_its_request_is_read() {
+    let message = r#"{"role":"assistant","content":"b"}"#;
+    let choices = format!(r#""choices":[{{"index":0,"message":{message}}}]"#);
+    let inner =
+        [r#""b""#, message, &format!("{{{choices}}}")].map(|own| format!(r#""response":{own}"#));
+    for reply in inner.iter().chain([&choices]) {
+        let read = records(format!(r#"{{"messages":[{{"role":"user","content":"a"}}],{reply}}}"#));
+        assert_eq!(turns(&read.unwrap()), ["user -: a", "assistant -: b"], "{reply}");
+    }
 }
 
 #[test]

@@ -19,6 +19,7 @@ fn the_way_a_table_was_saved_does_not_matter() {
         format!("\u{feff}{}", TABLE.replace('\n', "\r\n")),
         format!("sep=;\n{}", TABLE.replace(',', ";").replace("0.25", "0,25")),
         TABLE.replace(',', "\t"),
+        TABLE.replace(',', ", ").replace("plain", " plain"),
         format!("Memory,,,,,\n[Exported today]\n\n{TABLE},,,,,\n"),
         format!("{TABLE}{}", TABLE.lines().next().unwrap()),
     ] {
@@ -37,8 +38,17 @@ fn columns_can_be_named_and_a_missing_one_is_explained() {
     let first = read(&["content=body", "session=Thread"]).unwrap().remove(0);
     let expected = Record::new("a").with_session("s").with_timestamp_ms(MARCH_1);
     assert_eq!(first, expected.with_metadata("text", "b").with_id(&first.id));
+    assert_eq!(read(&["timestamp="]).unwrap()[0].metadata["Time"], "0:00".into());
     assert!(read(&["content=Note"]).unwrap_err().to_string().contains(r#"no column "Note""#));
     assert!(records("Body,Who\na,b").unwrap_err().to_string().contains("--column content=NAME"));
+}
+
+#[test]
+fn a_data_row_is_not_taken_for_the_header_and_sessions_may_reuse_ids() {
+    let error = records("Subject,Notes\nCall,lease\nMemory,buy RAM\nDentist,Tuesday").unwrap_err();
+    assert!(error.to_string().contains(r#"it has "Subject", "Notes""#), "{error}");
+    let read = records("session,id,text\nA,1,a\nB,1,b\nA,1,c").unwrap();
+    assert_eq!(Vec::from_iter(read.iter().map(|record| &record.id)), ["1", "B:1", "1"]);
 }
 
 #[test]

@@ -34,13 +34,28 @@ pub(crate) struct Head {
 
 pub(crate) struct Database {
     path: PathBuf,
+    identity: Option<[u64; 2]>,
     idle: Mutex<Vec<Connection>>,
+}
+
+fn identity_of(path: &Path) -> Option<[u64; 2]> {
+    #[cfg(unix)]
+    use std::os::unix::fs::MetadataExt;
+    #[cfg(unix)]
+    return path.metadata().ok().map(|file| [file.dev(), file.ino()]);
+    // Other systems do not let an open file be removed.
+    #[cfg(not(unix))]
+    return path.exists().then_some([0; 2]);
 }
 
 impl Database {
     pub fn open(folder: &Path, create: bool) -> Result<Self> {
         let path = open::locate(folder, create)?;
-        Ok(Self { idle: Mutex::new(vec![open::connect(&path)?]), path })
+        Ok(Self {
+            identity: identity_of(&path),
+            idle: Mutex::new(vec![open::connect(&path)?]),
+            path,
+        })
     }
 
     /// With its log.
@@ -51,6 +66,10 @@ impl Database {
 
     /// Each caller gets a connection of its own, so that no read waits for a write.
     fn with<T>(&self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
+        // SQLite would go on writing to a file that no longer has a name.
+        if identity_of(&self.path) != self.identity {
+            return Err(Error::Replaced(self.path.clone()));
+        }
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let spare = idle().pop();
         let mut connection = spare.map_or_else(|| open::connect(&self.path), Ok)?;

@@ -65,7 +65,12 @@ pub(super) fn connect(path: &Path) -> Result<Connection> {
     connection.busy_timeout(PATIENCE)?;
     // Until its format is known, not even closing it may change it.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log)?;
+    let has_index = crate::index::exists_in(path.parent().unwrap_or(path));
     let is_new = is_empty(&connection, path)?;
+    if is_new && has_index {
+        let cause = "it is empty, though memlane.index is not; remove that to start anew";
+        return Err(Error::Damaged(cause.into()));
+    }
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
     connection.execute_batch(
         "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 67108864;",

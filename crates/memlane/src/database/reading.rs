@@ -140,6 +140,14 @@ impl Database {
         })
     }
 
+    /// The session and the id of each record whose session is `start`, or that and a dash and more.
+    pub fn turns_of_sessions(&self, start: &str) -> Result<Vec<(String, String)>> {
+        self.with(|connection| {
+            let sql = "SELECT session_id, id FROM records WHERE session_id >= ?1 AND session_id < ?1 || '.'";
+            Ok(connection.prepare_cached(sql)?.query_map([start], |row| row.try_into())?.collect::<Result<_, _>>()?)
+        })
+    }
+
     /// Records, and sessions.
     pub fn counts(&self) -> Result<[usize; 2]> {
         let sql = "SELECT (SELECT count(*) FROM records),

@@ -37,6 +37,10 @@ fn lag(files: &Files, seq: i64) -> i64 {
     seq - files.mark().map(|mark| mark.position).filter(|&saved| saved <= seq).unwrap_or(0)
 }
 
+pub(crate) fn exists_in(store: &Path) -> bool {
+    Files::new(store).version().is_some()
+}
+
 impl Index {
     pub fn new(store: &Path, database: Arc<Database>) -> Self {
         let files = Arc::new(Files::new(store));

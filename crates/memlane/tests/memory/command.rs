@@ -54,6 +54,8 @@ fn records_are_replaced_by_id_and_forgotten_by_id_or_filter() {
             .unwrap(),
     );
     assert_eq!(folder.json("list -n 1")[0]["content"], "from\nstdin");
+    let missed = folder.command("forget --meta t=7").output().unwrap();
+    assert_says(&String::from_utf8_lossy(&missed.stderr), &[r#"--meta 't="7"'"#]);
     assert_eq!(folder.run("forget --session s"), "forgot 1 record\n");
     assert_says(
         &folder.fail(1, "forget two one"),

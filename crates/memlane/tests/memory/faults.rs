@@ -133,3 +133,20 @@ fn a_full_disk_gives_an_error_and_leaves_a_sound_store() {
     assert_says(&limited(400, "search kiwi").1, &["    kiwi"]);
     assert_eq!(folder.run("check"), "ok: 20001 records\n");
 }
+
+#[test]
+#[cfg(unix)]
+fn a_store_that_was_replaced_or_emptied_is_not_used_as_if_nothing_had_happened() {
+    let folder = Folder::new();
+    let stale = folder.open();
+    fs::remove_dir_all(folder.path("store")).unwrap();
+    folder.open().remember_all(corpus().records(0..300)).unwrap();
+    assert!(matches!(stale.remember(note("a", "lost")), Err(memlane::Error::Replaced(_))));
+    drop(stale);
+    assert_eq!(folder.run("check"), "ok: 300 records\n");
+
+    folder.write("store/memlane.db", "");
+    let before = folder.contents();
+    assert_says(&folder.fail(1, "check"), &["damaged", "it is empty"]);
+    assert!(folder.contents() == before);
+}

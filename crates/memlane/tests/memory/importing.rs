@@ -1,5 +1,7 @@
 //! Import and export.
 
+use std::collections::BTreeSet;
+
 use crate::run::{Folder, assert_says};
 
 #[test]
@@ -87,7 +89,61 @@ fn supplied_vectors_join_an_embedders_only_if_it_is_named_as_their_source() {
     folder.run("import other --drop-vectors");
     assert_eq!(folder.run("export").matches("[1.0,2.0]").count(), 1);
 
+    folder.write("remote", r#"{"text":"b","embedding":[1,2],"embedding_model":"openai:a-2"}"#);
+    assert_says(&folder.fail(1, "--store new --embedder none import remote"), &["openai:a-2"]);
     folder.run("--store new import own");
     let search = folder.command("--store new search a").output().unwrap();
     assert_says(&String::from_utf8_lossy(&search.stderr), &["keywords only"]);
+}
+
+fn chat(texts: &str) -> String {
+    let message = |text: &str| {
+        let role = if text.ends_with('!') { "asistant" } else { "user" };
+        format!(r#"{{"role":"{role}","content":"{}"}}"#, text.trim_end_matches('!'))
+    };
+    format!("[{}]", Vec::from_iter(texts.split(' ').map(message)).join(","))
+}
+
+/// Each session's texts, in its order.
+fn sessions(folder: &Folder) -> Vec<String> {
+    let names = BTreeSet::from_iter(
+        folder.json("list").iter().map(|own| own["session_id"].as_str().unwrap().to_owned()),
+    );
+    let texts = |name| {
+        folder
+            .json(&format!("list --session {name}"))
+            .into_iter()
+            .map(|own| own["content"].as_str().unwrap().to_owned())
+    };
+    names.into_iter().map(|name| Vec::from_iter(texts(name)).join(" ")).collect()
+}
+
+#[test]
+fn a_log_that_comes_again_continues_its_own_session_and_no_other() {
+    let folder = Folder::new();
+    let import = |texts| {
+        folder.write("in", &chat(texts));
+        folder.command("--embedder none import in").output().unwrap().status.success()
+    };
+    assert!(import("hi") && import("hi yes yes ada ok") && import("hi yes yes bob ok"));
+    assert!(!import("hi yes yes! eve ok") && import("hi yes yes eve ok") && import("hi yes"));
+    assert_eq!(sessions(&folder), ["hi yes yes ada ok", "hi yes yes bob ok", "hi yes yes eve ok"]);
+
+    let first = folder.json("list")[0]["session_id"].as_str().unwrap().to_owned();
+    folder.run(&format!("forget --session {first}"));
+    assert!(import("hi yes yes bob ok bye"));
+    assert_eq!(sessions(&folder), ["hi yes yes bob ok bye", "hi yes yes eve ok"]);
+}
+
+#[test]
+fn values_around_a_conversation_may_change_but_its_owner_may_not() {
+    let folder = Folder::new();
+    for (user, count, texts) in [("u1", 2, "a b"), ("u1", 3, "a b c"), ("u2", 2, "a b")] {
+        folder.write(
+            "in",
+            &format!(r#"{{"user_id":"{user}","count":{count},"messages":{}}}"#, chat(texts)),
+        );
+        folder.run("--embedder none import in");
+    }
+    assert_eq!(BTreeSet::from_iter(sessions(&folder)), ["a b".into(), "a b c".into()].into());
 }

@@ -31,7 +31,12 @@ pub fn run(memory: &Memory, flags: &flags::Import, screen: &Screen) -> Result<()
     let incomplete =
         flags.files.iter().filter(|file| !import(memory, file, &options, screen)).count();
     if let Some(new) = memory.stats()?.model.filter(|new| Some(new) != model.as_ref()) {
-        say(&format!("note: the store's embedding model is now {new}"));
+        let remote = if new.starts_with("openai:") {
+            ", so texts and queries go to that endpoint"
+        } else {
+            ""
+        };
+        say(&format!("note: the store's embedder is {new}{remote}"));
     }
     ensure!(
         incomplete == 0,

@@ -6,7 +6,7 @@ use memlane_formats::{printable, record_json};
 use serde_json::{Value, json};
 
 use crate::flags::{self, misuse};
-use crate::screen::{heading, inert_json, print, say, snippet};
+use crate::screen::{heading, hint_at_types, inert_json, print, say, snippet};
 
 const KEYWORD_ONLY: &str = "note: searched by keywords only, as no embedder is in use";
 
@@ -53,6 +53,7 @@ pub fn search(memory: &Memory, flags: &flags::Search) -> Result<()> {
     }
     if found.hits.is_empty() {
         say("no record matches");
+        hint_at_types(&query.filter);
     }
     if found.keyword_only {
         say(KEYWORD_ONLY);
@@ -110,7 +111,11 @@ fn print_whole(record: &Record) -> std::io::Result<()> {
 }
 
 pub fn list(memory: &Memory, filter: &Filter, limit: Option<usize>, json: bool) -> Result<()> {
-    for record in memory.list(filter, limit.unwrap_or(usize::MAX))? {
+    let records = memory.list(filter, limit.unwrap_or(usize::MAX))?;
+    if records.is_empty() {
+        hint_at_types(filter);
+    }
+    for record in records {
         match json {
             true => print_json(&record_json(&record))?,
             false => {

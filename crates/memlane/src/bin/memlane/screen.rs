@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use memlane::{Progress, Record};
+use memlane::{Filter, Progress, Record, Scalar};
 use memlane_formats::{format_time, printable};
 
 /// A line on stderr.
@@ -28,6 +28,17 @@ pub fn inert_json(json: &str) -> String {
         }
     }
     safe
+}
+
+/// To be called when nothing passed `filter`.
+pub fn hint_at_types(filter: &Filter) {
+    for (key, value) in
+        filter.metadata.iter().filter(|(_, value)| !matches!(value, Scalar::Text(_)))
+    {
+        say(&format!(
+            "note: {value} does not match the text \"{value}\"; for that, use --meta '{key}=\"{value}\"'"
+        ));
+    }
 }
 
 pub fn counted(count: usize, noun: &str) -> String {

@@ -7,7 +7,7 @@ use memlane::{Embedder, Filter, Memory, Record, limits};
 use memlane_formats::printable;
 
 use crate::flags::{self, misuse};
-use crate::screen::{Screen, counted, print, say};
+use crate::screen::{Screen, counted, hint_at_types, print, say};
 
 fn read_stdin() -> Result<String> {
     if io::stdin().is_terminal() {
@@ -47,6 +47,9 @@ pub fn forget(memory: &Memory, flags: &flags::Forget) -> Result<()> {
         _ => misuse("say what to forget in one way: by ids, by filters, or with --all"),
     };
     print(&format!("forgot {}", counted(count, "record")))?;
+    if count == 0 {
+        hint_at_types(&filter);
+    }
     ensure!(missing.is_empty(), "no record has the id {}", missing.join(" or "));
     Ok(())
 }

@@ -11,13 +11,19 @@ use serde_json::Value;
 use crate::values;
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(untagged)]
+#[serde(untagged, expecting = "a metadata value must be a string, a number or a boolean")]
 #[schemars(inline)]
 enum MetadataValue {
     Bool(bool),
     Int(i64),
     Float(f64),
     Text(String),
+}
+
+/// The schema asks for a string, but models also give counts since 1970.
+fn time_text<'de, D: serde::Deserializer<'de>>(given: D) -> Result<Option<String>, D::Error> {
+    let value = Option::<Value>::deserialize(given)?;
+    Ok(value.map(|value| value.as_str().map_or_else(|| value.to_string(), Into::into)))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -72,8 +78,10 @@ impl Labels {
 #[derive(Deserialize, JsonSchema)]
 pub struct Filters {
     /// Only from this time on: a date like 2026-03-01T09:30:00Z, or a span before now like 7d.
+    #[serde(default, deserialize_with = "time_text")]
     since: Option<String>,
     /// Only before this time.
+    #[serde(default, deserialize_with = "time_text")]
     until: Option<String>,
     #[serde(flatten)]
     labels: Labels,
@@ -95,6 +103,7 @@ pub struct Remember {
     /// Replaces the record with this id. Leave it out for a new record.
     id: Option<String>,
     /// When it happened: a date like 2026-03-01T09:30:00Z, or a span before now like 2h. Default: now.
+    #[serde(default, deserialize_with = "time_text")]
     time: Option<String>,
     /// From 0 to 1. Default: 0.5.
     importance: Option<f32>,
