@@ -40,4 +40,5 @@ pub use memlane_core::{
     Bm25, Branch, BranchHit, Explanation, Filter, Hit, Metadata, ParallelMode, Query, Ranking,
     Record, Role, Scalar, SearchOptions, SearchResult, Signal, limits,
 };
+pub use memlane_core::{Error as EngineError, StageTimings, ThreadPool};
 pub use memory::{Memory, MemoryBuilder, Progress};

@@ -5,7 +5,7 @@ mod render;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use memlane_core::{Filter, Hit, Query, Record, SearchOptions, limits};
+use memlane_core::{Hit, Query, Record, SearchOptions, limits};
 
 use crate::{Error, Memory, Result};
 
@@ -40,7 +40,6 @@ pub struct ContextOptions {
     recent: usize,
     memories: usize,
     budget: usize,
-    filter: Filter,
     format: ContextFormat,
     search: SearchOptions,
     counter: Arc<dyn Fn(&str) -> usize + Send + Sync>,
@@ -53,7 +52,6 @@ impl Default for ContextOptions {
             recent: Self::DEFAULT_RECENT,
             memories: Self::DEFAULT_MEMORIES,
             budget: Self::DEFAULT_BUDGET,
-            filter: Filter::new(),
             format: ContextFormat::Text,
             search: SearchOptions::new(),
             counter: Arc::new(estimate_tokens),
@@ -92,11 +90,6 @@ impl ContextOptions {
     /// The most tokens that the whole block may have.
     pub fn budget(self, budget: usize) -> Self {
         Self { budget, ..self }
-    }
-
-    /// Applies to the turns as well as to the memories, so that it can keep users apart.
-    pub fn filter(self, filter: Filter) -> Self {
-        Self { filter, ..self }
     }
 
     /// Text unless set.
@@ -196,13 +189,15 @@ fn gist(record: &Record) -> String {
 impl Memory {
     /// A session's last turns, word for word, and the older records that matter most for `query`,
     /// without repeats and within a budget. Turns have the first claim on it.
+    ///
+    /// The query's filter applies to the turns as well as to the memories, so it can keep users apart.
     pub fn context(&self, query: impl Into<Query>, options: &ContextOptions) -> Result<Context> {
-        let query = query.into().with_filter(options.filter.clone());
+        let query = query.into();
         let mut turns = Vec::new();
         if let Some(session) = &options.session
-            && options.filter.session_id.as_ref().is_none_or(|only| only == session)
+            && query.filter.session_id.as_ref().is_none_or(|only| only == session)
         {
-            turns = self.list(&options.filter.clone().session(session), options.recent)?;
+            turns = self.list(&query.filter.clone().session(session), options.recent)?;
         }
         let mut context = Context { omitted_turns: turns.len(), ..Context::default() };
         if !context.render(options) {

@@ -1,6 +1,6 @@
 //! The block for a prompt.
 
-use memlane::{ContextFormat, ContextOptions, Error, Filter, Record, Role, estimate_tokens};
+use memlane::{ContextFormat, ContextOptions, Error, Filter, Query, Record, Role, estimate_tokens};
 use rand::prelude::*;
 
 use crate::run::{Folder, corpus};
@@ -29,8 +29,8 @@ fn the_last_turns_follow_older_memories_and_nothing_repeats() {
         [2026-03-01 00:00 UTC]\n> hello\n[2026-03-01 00:00 UTC, user]\n> which port?\n> \tsay\n";
     assert_eq!(context.to_string(), expected);
 
-    let options = ContextOptions::new().session("now").filter(Filter::new().agent("ada"));
-    let filtered = memory.context("port", &options).unwrap();
+    let query = Query::new("port").with_filter(Filter::new().agent("ada"));
+    let filtered = memory.context(query, &ContextOptions::new().session("now")).unwrap();
     assert_eq!((filtered.memories.len(), filtered.recent.len()), (1, 0));
 }
 

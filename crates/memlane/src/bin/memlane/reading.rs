@@ -73,7 +73,7 @@ pub fn context(memory: &Memory, flags: &flags::Context) -> Result<()> {
         let counter = |json: &str| memlane::estimate_tokens(&(inert_json(json) + "\n"));
         options = options.format(ContextFormat::Json).counter(counter);
     }
-    let context = memory.context(&flags.text, &options.filter(filter))?;
+    let context = memory.context(Query::new(&flags.text).with_filter(filter), &options)?;
     match context.rendered.strip_suffix('\n') {
         _ if flags.json => print(&inert_json(&context.rendered))?,
         Some(text) => print(text)?,

@@ -107,7 +107,7 @@ impl Server {
             if let Some(session) = filter.session_id.take() {
                 options = options.session(session);
             }
-            let context = memory.context(&given.query, &options.filter(filter))?;
+            let context = memory.context(Query::new(given.query).with_filter(filter), &options)?;
             Ok(CallToolResult::success(vec![ContentBlock::text(context.rendered)]))
         })
         .await
