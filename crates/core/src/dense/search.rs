@@ -12,8 +12,8 @@ use crate::top_k::TopK;
 
 /// A walk scores about this many nodes for each entry of its beam.
 const NODES_PER_BEAM_ENTRY: usize = 12;
-/// A node scored by a walk costs about as much as this many rows of a scan, which streams.
-const SCANNED_ROWS_PER_NODE: usize = 3;
+/// A node scored by a walk costs about as much as this many of a filter's scattered rows in a scan.
+const SCANNED_ROWS_PER_NODE: f64 = 1.5;
 /// Distances that differ by less than this, in units of the sketches' noise, are a blur.
 const LEAST_SPREAD_IN_NOISES: f32 = 0.4;
 /// Whoever asks for this much wants the last of the recall, which the sketches' noise would cost.
@@ -216,7 +216,7 @@ fn is_blurred(nearest: &[Neighbour], gauge: &SketchGauge) -> bool {
 /// The effort for a walk that admits only some nodes, unless scanning those costs less. The walk
 /// may cost twice the scan before it gives up, as when the filter excludes all that is near.
 fn filtered(effort: Effort, selection: &Selection) -> Option<Effort> {
-    let scan_cost = selection.count / SCANNED_ROWS_PER_NODE;
+    let scan_cost = (selection.count as f64 / SCANNED_ROWS_PER_NODE) as usize;
     // Rejected nodes take up places in the beam, so it must be deeper: halfway to where it would
     // pass as many admitted nodes as without a filter.
     let widened = |places: usize| places.saturating_mul(selection.segment_rows) / selection.count;
