@@ -78,7 +78,7 @@ class Qdrant:
             )
 
         search = self.search(list(map(request, self.nearest(), self.corpus.query_texts)), ef)
-        return search if rescore else replace(search, engine="Qdrant, no rescoring")
+        return search if rescore else replace(search, engine="Qdrant, int8 only")
 
     def nearest(self) -> list[q.Query]:
         return [q.Query.Nearest(v.tolist(), using="dense") for v in self.corpus.query_vectors]
