@@ -1,7 +1,7 @@
 //! Several processes on one store, and writers that are killed.
 
 use std::collections::BTreeSet;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, thread};
@@ -106,9 +106,14 @@ fn killed_writers_lose_nothing_that_they_acknowledged() {
         writer.args(["killed_writers", "--nocapture"]).stdout(Stdio::piped());
         writer.env("WRITER_STORE", folder.path("store")).env("WRITER_ROUND", round.to_string());
         let mut writer = writer.spawn().unwrap();
+        let (mut pipe, mut output) = (BufReader::new(writer.stdout.take().unwrap()), String::new());
+        // Most get going first, however busy the machine is. The others may die while they open it.
+        while round % 4 > 0 && !output.contains("acknowledged ") {
+            assert!(pipe.read_line(&mut output).unwrap() > 0, "the writer ended: {output}");
+        }
         thread::sleep(Duration::from_millis(rng.random_range(0..250)));
-        writer.kill().unwrap();
-        let output = String::from_utf8(writer.wait_with_output().unwrap().stdout).unwrap();
+        writer.kill().and_then(|()| writer.wait()).unwrap();
+        pipe.read_to_string(&mut output).unwrap();
         acknowledged.extend(
             output.lines().filter_map(|line| Some(line.split_once("acknowledged ")?.1.to_owned())),
         );
@@ -123,9 +128,8 @@ fn killed_writers_lose_nothing_that_they_acknowledged() {
         }
     }
     let check = folder.open().check().unwrap();
-    assert!(
-        !acknowledged.is_empty() && check.records.is_multiple_of(BATCH) && !check.rebuilt_index
-    );
+    assert!(!acknowledged.is_empty());
+    assert!(check.records.is_multiple_of(BATCH) && !check.rebuilt_index, "{check:?}");
     println!(
         "{kills} kills, {} records acknowledged, {} stored",
         acknowledged.len() * BATCH,
