@@ -6,7 +6,7 @@ set -euo pipefail
 log=$(realpath "${1:?usage: scripts/check_install.sh LOG.jsonl}")
 cd "$(dirname "$0")/.."
 checkout=$PWD
-export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$checkout/target}
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$checkout/target/install}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -21,6 +21,8 @@ try() (
     bin/demo --quick | tail -n 3
 )
 
+# Cargo takes sources that it has cloned for unchanged, whatever was last built under their names.
+cargo clean --quiet --release --workspace
 cargo install --locked --root "$scratch/git" --git "file://$checkout" memlane memlane-bench
 try git
 
