@@ -6,6 +6,7 @@ mod own_records;
 mod passes;
 mod public_data;
 mod quality;
+mod release;
 mod run;
 mod subcommands;
 mod sweep;
