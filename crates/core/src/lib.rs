@@ -35,12 +35,15 @@ mod error;
 pub mod limits;
 mod metric;
 mod parallel;
+#[doc(hidden)]
+pub mod plumbing;
 mod query;
 mod record;
 mod search;
 mod segment;
 mod sparse;
 mod store;
+mod system;
 mod text;
 mod top_k;
 mod work;
@@ -61,7 +64,7 @@ pub use search::{
 pub use sparse::Bm25;
 pub use store::{MemoryStore, Snapshot, StoreBuilder, StoreStats};
 #[doc(hidden)]
-pub use store::{generate_id, random_bits};
+pub use system::{generate_id, random_bits};
 pub use text::Analyzer;
 #[doc(hidden)]
 pub use work::Work;

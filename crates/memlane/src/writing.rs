@@ -2,7 +2,8 @@
 
 use std::time::SystemTime;
 
-use memlane_core::{Filter, Metric, Record, generate_id};
+use memlane_core::plumbing::generate_id;
+use memlane_core::{Filter, Metric, Record};
 
 use crate::database::Write;
 use crate::{Error, Memory, Result};

@@ -9,17 +9,10 @@ use std::time::SystemTime;
 use memmap2::Mmap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::layout::{Layout, LoadError};
+
 const BLOCK: usize = 4096;
 const CHECKSUM: usize = size_of::<u64>();
-/// Raise it with any change to a saved array, or to how text becomes terms.
-const LAYOUT: u64 = 1;
-
-/// Binds the checksums to a file's name, this layout, this release and this byte order. Any other
-/// file then counts as damaged.
-fn seed_of(name: u64) -> u64 {
-    let layout = [&LAYOUT.to_ne_bytes(), env!("CARGO_PKG_VERSION").as_bytes()].concat();
-    xxh3_64_with_seed(&layout, name)
-}
 
 fn checksum(seed: u64, number: usize, block: &[u8]) -> [u8; CHECKSUM] {
     // A seeded hash of a long input is slower, so the seed comes in afterwards.
@@ -38,7 +31,8 @@ impl BlockWriter {
     const BUFFER: usize = 512 * BLOCK;
 
     pub fn new(file: File, name: u64) -> Self {
-        Self { file, seed: seed_of(name), pending: Vec::new(), checksums: Vec::new() }
+        let seed = Layout::CURRENT.seed(name);
+        Self { file, seed, pending: Vec::new(), checksums: Vec::new() }
     }
 
     pub fn write(&mut self, mut bytes: &[u8]) -> io::Result<()> {
@@ -88,24 +82,26 @@ pub(crate) struct BlockFile {
 }
 
 impl BlockFile {
-    pub fn open(file: File, name: u64) -> Option<Self> {
-        let modified = file.metadata().ok()?.modified().ok();
+    /// Maps a file and verifies its first block, whose checksum also tells its layout.
+    pub fn open(file: File, name: u64) -> Result<Self, LoadError> {
+        let modified = file.metadata()?.modified().ok();
         // SAFETY: these files are written once, before anything opens them, and then only unlinked.
         // No type can rule out that another program changes one; `is_intact` notices it.
-        let map = unsafe { Mmap::map(&file) }.ok()?;
+        let map = unsafe { Mmap::map(&file) }?;
         let blocks = map.len() / (BLOCK + CHECKSUM);
+        if blocks == 0 || map.len() != blocks * (BLOCK + CHECKSUM) {
+            return Err(LoadError::Damaged);
+        }
         let verified = (0..blocks.div_ceil(64)).map(|_| AtomicU64::new(0)).collect();
-        let (seed, is_damaged) = (seed_of(name), false.into());
-        (map.len() == blocks * (BLOCK + CHECKSUM)).then_some(Self {
-            name,
-            seed,
-            file,
-            modified,
-            map,
-            blocks,
-            verified,
-            is_damaged,
-        })
+        let (seed, is_damaged) = (Layout::CURRENT.seed(name), false.into());
+        let opened = Self { name, seed, file, modified, map, blocks, verified, is_damaged };
+        if opened.verify(0..BLOCK) {
+            Ok(opened)
+        } else if Layout::recognised().any(|other| opened.matches_checksum(0, other.seed(name))) {
+            Err(LoadError::Incompatible)
+        } else {
+            Err(LoadError::Damaged)
+        }
     }
 
     pub(super) fn body(&self) -> &[u8] {
@@ -116,14 +112,19 @@ impl BlockFile {
     #[inline(always)]
     pub(super) fn verify(&self, bytes: Range<usize>) -> bool {
         (bytes.start / BLOCK..bytes.end.div_ceil(BLOCK)).all(|block| {
-            self.verified[block / 64].load(Relaxed) >> (block % 64) & 1 == 1 || self.hash(block)
+            self.verified[block / 64].load(Relaxed) >> (block % 64) & 1 == 1
+                || self.verify_block(block)
         })
     }
 
-    #[cold]
-    fn hash(&self, block: usize) -> bool {
+    fn matches_checksum(&self, block: usize, seed: u64) -> bool {
         let expected = &self.map[self.blocks * BLOCK + block * CHECKSUM..][..CHECKSUM];
-        let is_sound = checksum(self.seed, block, &self.map[block * BLOCK..][..BLOCK]) == expected;
+        checksum(seed, block, &self.map[block * BLOCK..][..BLOCK]) == expected
+    }
+
+    #[cold]
+    fn verify_block(&self, block: usize) -> bool {
+        let is_sound = self.matches_checksum(block, self.seed);
         match is_sound {
             true => _ = self.verified[block / 64].fetch_or(1 << (block % 64), Relaxed),
             false => self.is_damaged.store(true, Relaxed),
@@ -145,5 +146,36 @@ impl BlockFile {
             now.len() == self.map.len() as u64 && now.modified().ok() == self.modified
         });
         is_unchanged && !self.has_shown_damage()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn reopened(layout: Layout, name: u64) -> Result<BlockFile, LoadError> {
+        let file = tempfile::tempfile().unwrap();
+        let mut out = BlockWriter::new(file.try_clone().unwrap(), 7);
+        out.seed = layout.seed(7);
+        out.write(b"anything").and_then(|()| out.finish()).unwrap();
+        BlockFile::open(file, name)
+    }
+
+    #[test]
+    fn a_sound_file_of_another_layout_is_not_called_damaged() {
+        let Layout { arrays, analyser } = Layout::CURRENT;
+        for other in
+            [Layout { arrays: arrays + 1, analyser }, Layout { arrays, analyser: analyser + 1 }]
+        {
+            assert!(matches!(reopened(other, 7), Err(LoadError::Incompatible)));
+        }
+        assert!(reopened(Layout::CURRENT, 7).unwrap().verify_all());
+        assert!(matches!(reopened(Layout::CURRENT, 8), Err(LoadError::Damaged)));
+    }
+
+    #[test]
+    fn the_first_layout_keeps_the_seed_of_release_0_1_0() {
+        let released = xxh3_64_with_seed(&[&1u64.to_ne_bytes()[..], b"0.1.0"].concat(), 7);
+        assert_eq!(Layout { arrays: 1, analyser: 1 }.seed(7), released);
     }
 }

@@ -11,6 +11,7 @@ use bytemuck::Pod;
 use super::Flat;
 use super::blocks::{BlockFile, BlockWriter};
 use super::flat::CACHE_LINE;
+use super::layout::LoadError;
 use crate::{Kernel, Metric};
 
 pub(crate) trait Saved: Sized {
@@ -44,8 +45,13 @@ pub(crate) struct Loader {
 }
 
 impl Loader {
-    pub fn open(file: File, name: u64, kernel: Kernel) -> Option<Self> {
-        Some(Self { file: Arc::new(BlockFile::open(file, name)?), at: 0, kernel })
+    pub fn open(file: File, name: u64, kernel: Kernel) -> Result<Self, LoadError> {
+        Ok(Self { file: Arc::new(BlockFile::open(file, name)?), at: 0, kernel })
+    }
+
+    /// The file's next value.
+    pub fn read<T: Saved>(&mut self) -> Result<T, LoadError> {
+        T::load(self).ok_or(LoadError::Damaged)
     }
 
     fn take(&mut self, bytes: usize) -> Option<Range<usize>> {

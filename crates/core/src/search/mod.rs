@@ -11,11 +11,12 @@ mod scope;
 mod walks;
 
 use std::sync::OnceLock;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use branches::Keywords;
 pub use explanation::Explanation;
 pub use hit::{BranchHit, Hit, SearchResult, StageTimings};
+use levels::Levels;
 pub use options::{Branch, SearchOptions};
 use ranking::{Findings, Ranked};
 pub use ranking::{Ranking, Signal};
@@ -24,14 +25,42 @@ use scope::Scope;
 use crate::dense::{Rounded, Scaled};
 use crate::error::each_in_batch;
 use crate::store::{State, settle_dimensions};
+use crate::system::clock_ms;
 use crate::top_k::Candidate;
 use crate::{Error, Query, Record, Result, ThreadPool};
+
+/// What both branches found for a query, before it is ranked.
+pub trait Candidates {
+    /// The hits under `options`, which must be valid. Its settings for the branches have no effect.
+    fn rank(&self, options: &SearchOptions) -> SearchResult;
+}
+
+pub(crate) struct Found<'a> {
+    scope: Scope<'a>,
+    text: &'a str,
+    keywords: Option<Keywords>,
+    vector: Option<Rounded>,
+    lists: [Vec<Candidate>; 2],
+    list_length: usize,
+    now_ms: i64,
+    started: Instant,
+    branch_times: [Duration; 2],
+    _levels: Levels<'a>,
+}
 
 pub(crate) fn search_one(
     state: &State,
     query: &Query,
     options: &SearchOptions,
 ) -> Result<SearchResult> {
+    Ok(candidates(state, query, options)?.rank(options))
+}
+
+pub(crate) fn candidates<'a>(
+    state: &'a State,
+    query: &'a Query,
+    options: &'a SearchOptions,
+) -> Result<Found<'a>> {
     options.validate()?;
     check(state, query, options)?;
     Ok(run(state, query, options, clock_ms()))
@@ -45,12 +74,8 @@ pub(crate) fn search_batch(
     options.validate()?;
     each_in_batch(queries, |query| check(state, query, options))?;
     let clock_ms = clock_ms();
-    let answer = |index| run(state, &queries[index], options, clock_ms);
+    let answer = |index| run(state, &queries[index], options, clock_ms).rank(options);
     Ok(levels::for_queries(options).map(queries.len(), answer))
-}
-
-fn clock_ms() -> i64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as i64)
 }
 
 fn check(state: &State, query: &Query, options: &SearchOptions) -> Result<()> {
@@ -71,7 +96,12 @@ fn timed<I>(
     (branch(input), started.elapsed())
 }
 
-fn run(state: &State, query: &Query, options: &SearchOptions, clock_ms: i64) -> SearchResult {
+fn run<'a>(
+    state: &'a State,
+    query: &'a Query,
+    options: &'a SearchOptions,
+    clock_ms: i64,
+) -> Found<'a> {
     let started = Instant::now();
     let scope = Scope::new(state, &query.filter);
     let levels = levels::within_query(options, &scope);
@@ -101,24 +131,38 @@ fn run(state: &State, query: &Query, options: &SearchOptions, clock_ms: i64) -> 
         || timed(vector, |vector| branches::dense(&scope, vector, options, levels.data)),
     );
 
-    let fusing = Instant::now();
-    let findings = Findings {
-        scope: &scope,
+    Found {
+        scope,
         text: text.unwrap_or_default(),
-        keywords: keywords.get(),
-        lists: [&sparse, &dense],
+        keywords: keywords.into_inner(),
+        vector: rounded,
+        lists: [sparse, dense],
+        list_length: options.list_length(),
         now_ms: query.now_ms.unwrap_or(clock_ms),
-    };
-    let ranked = ranking::rank(&findings, options);
-    let hits = hits(&scope, &ranked, vector, options.ids_only);
-    let finished = Instant::now();
-    let timings = StageTimings {
-        sparse: sparse_time,
-        dense: dense_time,
-        fusion: finished - fusing,
-        total: finished - started,
-    };
-    SearchResult { hits, keyword_only: vector.is_none(), timings }
+        started,
+        branch_times: [sparse_time, dense_time],
+        _levels: levels,
+    }
+}
+
+impl Candidates for Found<'_> {
+    fn rank(&self, options: &SearchOptions) -> SearchResult {
+        let fusing = Instant::now();
+        let findings = Findings {
+            scope: &self.scope,
+            text: self.text,
+            keywords: self.keywords.as_ref(),
+            lists: [&self.lists[0], &self.lists[1]],
+            list_length: self.list_length,
+            now_ms: self.now_ms,
+        };
+        let vector = self.vector.as_ref().map(Rounded::scaled);
+        let hits = hits(&self.scope, &ranking::rank(&findings, options), vector, options.ids_only);
+        let ([sparse, dense], finished) = (self.branch_times, Instant::now());
+        let (fusion, total) = (finished - fusing, finished - self.started);
+        let timings = StageTimings { sparse, dense, fusion, total };
+        SearchResult { hits, keyword_only: vector.is_none(), timings }
+    }
 }
 
 fn hits(scope: &Scope, ranked: &[Ranked], vector: Option<Scaled>, ids_only: bool) -> Vec<Hit> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Segment;
-use crate::arrays::{BlockWriter, Loader, RowSet, Saved};
+use crate::arrays::{BlockWriter, LoadError, Loader, RowSet, Saved};
 use crate::text::{Analyzer, Term};
 
 const TERMS_PER_PAGE: usize = 512;
@@ -35,8 +35,8 @@ impl SegmentView {
         self.deletes.save(out)
     }
 
-    pub fn load_deletes(segment: Arc<Segment>, from: &mut Loader) -> Option<Self> {
-        Some(Self { segment, deletes: Saved::load(from)? })
+    pub fn load_deletes(segment: Arc<Segment>, from: &mut Loader) -> Result<Self, LoadError> {
+        Ok(Self { segment, deletes: from.read()? })
     }
 
     /// Rows, deleted ones included.

@@ -103,9 +103,8 @@ impl StoreBuilder {
         Self { min_graph_nodes, ..self }
     }
 
-    /// Nothing is merged, and no graph is built, but by [`MemoryStore::merge_once`].
-    #[doc(hidden)]
-    pub fn deferring_work(self) -> Self {
+    /// Nothing is merged, and no graph is built, but by `SavedIndex::merge_once`.
+    pub(super) fn deferring_work(self) -> Self {
         Self { defers_work: true, ..self }
     }
 

@@ -11,11 +11,11 @@ mod writer;
 
 use std::collections::HashSet;
 use std::convert::Infallible;
-use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 pub(crate) use config::Config;
 pub use config::StoreBuilder;
+pub use saved::{IndexView, SavedIndex, Stamp};
 pub use snapshot::{Snapshot, StoreStats};
 pub(crate) use staging::Staged;
 pub(crate) use state::{State, settle_dimensions};
@@ -24,6 +24,7 @@ use writer::Writer;
 use crate::error::each_in_batch;
 use crate::parallel::BuildThreads;
 use crate::segment::{BuildContext, Segment, SegmentView};
+use crate::system::generate_id;
 use crate::{Query, Record, Result, SearchOptions, SearchResult, search};
 
 /// An agent's memory, held in RAM. Share it between threads by reference or in an `Arc`.
@@ -33,19 +34,6 @@ use crate::{Query, Record, Result, SearchOptions, SearchResult, search};
 pub struct MemoryStore {
     writer: Arc<Writer>,
     config: Arc<Config>,
-}
-
-#[doc(hidden)]
-pub fn random_bits() -> [u64; 2] {
-    let random = RandomState::new();
-    [random.hash_one(0), random.hash_one(1)]
-}
-
-/// 128 random bits, so that records from different stores can be put together.
-#[doc(hidden)]
-pub fn generate_id() -> String {
-    let [high, low] = random_bits();
-    format!("{high:016x}{low:016x}")
 }
 
 fn check_dimensions(dimensions: &mut Option<usize>, record: &Record) -> Result<()> {

@@ -1,114 +1,158 @@
-//! A store as files: one for each segment, and a manifest that lists them with their deletes.
-//!
-//! This is plumbing for the `memlane` crate, which owns the folder and decides when to merge.
+//! An index as files: one for each segment, and a manifest that lists them with their deletes.
 
 use std::fs::File;
 use std::io;
 use std::sync::Arc;
 
 use super::merge_policy::{MAX_WASTE, Shape, next_merge};
-use super::{MemoryStore, Snapshot, State, random_bits};
-use crate::Kernel;
-use crate::arrays::{BlockFile, BlockWriter, Loader, Saved};
+use super::{MemoryStore, Snapshot, State};
+use crate::arrays::{BlockFile, BlockWriter, LoadError, Loader, Saved};
 use crate::parallel::BuildThreads;
+use crate::search::{self, Candidates};
 use crate::segment::{BuildContext, Segment, SegmentView};
+use crate::system::random_bits;
+use crate::{Kernel, Query, Record, Result, SearchOptions};
 
-/// What the owner of a manifest keeps in it.
-pub type Note = [i64; 3];
+/// Three numbers that the owner of an index keeps in its manifest, to say what the index holds.
+pub type Stamp = [i64; 3];
 
-/// A segment's name is random.
+/// The name that seeds a manifest's checksums. A segment's name is random.
 const MANIFEST_NAME: u64 = 0;
 
-#[doc(hidden)]
-impl MemoryStore {
-    /// Writes the manifest, and each segment that has no file yet to one from `create`. Returns
-    /// the names of all the segments' files. Staged records are left out.
+/// An engine that can be saved and mapped again. Its owner keeps the files and runs the merges:
+/// nothing happens in the background, and only a merge builds a graph.
+#[derive(Debug)]
+pub struct SavedIndex(MemoryStore);
+
+impl SavedIndex {
+    /// An empty index with the default settings.
+    pub fn new() -> Result<Self> {
+        MemoryStore::builder().deferring_work().build().map(Self)
+    }
+
+    /// The stamp in a manifest, which is read without opening any segment.
+    pub fn stamp_of(manifest: File) -> Result<Stamp, LoadError> {
+        Loader::open(manifest, MANIFEST_NAME, Kernel::PORTABLE)?.read()
+    }
+
+    /// Replaces the contents by a manifest's, or changes nothing if that fails. Segments that are
+    /// mapped already are kept.
+    pub fn load(
+        &self,
+        manifest: File,
+        open_segment: impl Fn(u64) -> io::Result<File>,
+    ) -> Result<Stamp, LoadError> {
+        let (known, config) = (self.0.writer.current.load_full(), &self.0.config);
+        let segment = |name: u64| {
+            let is_it = |file: &Arc<BlockFile>| file.name == name && file.is_intact();
+            match known.segments.iter().find(|view| view.segment.file.as_ref().is_some_and(is_it)) {
+                Some(view) => Ok(view.segment.clone()),
+                None => Loader::open(open_segment(name)?, name, config.kernel)?.read(),
+            }
+        };
+        let from = &mut Loader::open(manifest, MANIFEST_NAME, config.kernel)?;
+        let (stamp, dimensions) = (from.read()?, from.read()?);
+        let names = from.read::<Vec<u64>>()?.into_iter();
+        let views = names.map(|name| SegmentView::load_deletes(segment(name)?, from));
+        let segments = views.collect::<Result<_, _>>()?;
+        self.0
+            .change(|state| *state = State { segments, ..State::new(config.clone(), dimensions) });
+        Ok(stamp)
+    }
+
+    /// Flushes the staging buffer, writes each segment that was not loaded from a file, and then
+    /// the manifest. Returns the names of all the segments that the manifest lists.
     pub fn save(
         &self,
-        (manifest, note): (File, Note),
-        create: impl Fn(u64) -> io::Result<File>,
+        manifest: File,
+        stamp: Stamp,
+        create_segment: impl Fn(u64) -> io::Result<File>,
     ) -> io::Result<Vec<u64>> {
-        let state = self.writer.current.load_full();
+        self.0.flush();
+        let state = self.0.writer.current.load_full();
         let name_of = |view: &SegmentView| match &view.segment.file {
             Some(file) => Ok(file.name),
             None => {
-                let name = random_bits()[0];
-                let mut out = BlockWriter::new(create(name)?, name);
+                let [high, low] = random_bits();
+                let name = high ^ low;
+                let mut out = BlockWriter::new(create_segment(name)?, name);
                 view.segment.save(&mut out)?;
                 out.finish().map(|()| name)
             }
         };
         let names = state.segments.iter().map(name_of).collect::<io::Result<Vec<_>>>()?;
         let mut out = BlockWriter::new(manifest, MANIFEST_NAME);
-        note.save(&mut out)?;
+        stamp.save(&mut out)?;
         state.dimensions.save(&mut out)?;
         names.save(&mut out)?;
         state.segments.iter().try_for_each(|view| view.save_deletes(&mut out))?;
         out.finish().map(|()| names)
     }
 
-    pub fn note_in(manifest: File) -> Option<Note> {
-        Note::load(&mut Loader::open(manifest, MANIFEST_NAME, Kernel::selected().ok()?)?)
+    /// Deletes the `forgotten` ids, and then adds `records`. The deletes stay if a record is refused.
+    pub fn apply(&self, forgotten: &[String], records: &[Record]) -> Result<()> {
+        self.0.change(|state| forgotten.iter().for_each(|id| _ = state.delete(id)));
+        self.0.add_batch(records).map(drop)
     }
 
-    /// Replaces the contents by a manifest's, unless a file is missing or damaged. Segments that
-    /// the store has mapped already are kept.
-    pub fn load(&self, manifest: File, open: impl Fn(u64) -> Option<File>) -> Option<Note> {
-        let (known, kernel) = (self.writer.current.load_full(), self.config.kernel);
-        let segment = |name: u64| {
-            let is_it = |file: &Arc<BlockFile>| file.name == name && file.is_intact();
-            match known.segments.iter().find(|view| view.segment.file.as_ref().is_some_and(is_it)) {
-                Some(view) => Some(view.segment.clone()),
-                None => Arc::load(&mut Loader::open(open(name)?, name, kernel)?),
-            }
-        };
-        let from = &mut Loader::open(manifest, MANIFEST_NAME, kernel)?;
-        let (note, dimensions) = (Note::load(from)?, Saved::load(from)?);
-        let views = Vec::<u64>::load(from)?.into_iter();
-        let views = views.map(|name| SegmentView::load_deletes(segment(name)?, from));
-        let segments = views.collect::<Option<_>>()?;
-        self.change(|state| {
-            *state = State { segments, ..State::new(self.config.clone(), dimensions) }
-        });
-        Some(note)
-    }
-
-    pub fn delete_all(&self, ids: &[String]) {
-        self.change(|state| ids.iter().for_each(|id| _ = state.delete(id)));
-    }
-
+    /// Whether [`Self::merge_once`] has segments to join, or a graph to build.
     pub fn is_merge_due(&self) -> bool {
-        due_merge(&self.writer.current.load()).is_some()
+        due_merge(&self.0.writer.current.load()).is_some()
     }
 
-    /// Runs the next merge, if one is due, on the current rayon pool. False if a part is damaged.
-    pub fn merge_once(&self, progress: &(dyn Fn(f64) + Sync)) -> bool {
-        let state = self.writer.current.load_full();
-        let Some(parts) = due_merge(&state) else { return true };
+    /// Runs the next merge, if one is due, on the current rayon pool. It verifies the parts first,
+    /// so that damage never gets new checksums. `progress` is told what share of the graph is built.
+    pub fn merge_once(&self, progress: &(dyn Fn(f64) + Sync)) -> Result<(), LoadError> {
+        let state = self.0.writer.current.load_full();
+        let Some(parts) = due_merge(&state) else { return Ok(()) };
         if !files_of(parts).all(BlockFile::verify_all) {
-            return false;
+            return Err(LoadError::Damaged);
         }
-        let context = BuildContext { config: &self.config, threads: BuildThreads::Pool, progress };
+        let context = BuildContext { config: &state.config, threads: BuildThreads::Pool, progress };
         let merged = Segment::merge(parts, parts[0].waste() <= MAX_WASTE, &context);
-        self.change(|state| state.replace(parts, merged));
-        true
+        self.0.change(|state| state.replace(parts, merged));
+        Ok(())
+    }
+
+    /// The index as it is now.
+    pub fn view(&self) -> IndexView {
+        IndexView(self.0.snapshot())
     }
 }
 
-#[doc(hidden)]
-impl Snapshot {
-    /// Whether its files are safe to read. Ask before each use.
+/// A [`SavedIndex`] at one moment.
+#[derive(Debug, Clone)]
+pub struct IndexView(Snapshot);
+
+impl IndexView {
+    /// Whether the mapped files are safe to read. Ask before each use.
     pub fn is_intact(&self) -> bool {
-        files_of(&self.0.segments).all(BlockFile::is_intact)
+        files_of(&self.0.0.segments).all(BlockFile::is_intact)
     }
 
-    /// Whether something read from its files so far was wrong. Ask after each use.
+    /// Whether anything read from the files so far was wrong. Ask after each use.
     pub fn has_shown_damage(&self) -> bool {
-        files_of(&self.0.segments).any(BlockFile::has_shown_damage)
+        files_of(&self.0.0.segments).any(BlockFile::has_shown_damage)
     }
 
+    /// Reads every byte of the files, and says whether all are right.
     pub fn verify_all(&self) -> bool {
-        files_of(&self.0.segments).all(BlockFile::verify_all)
+        files_of(&self.0.0.segments).all(BlockFile::verify_all)
+    }
+
+    /// Validates the query and the options, runs both branches, and lends what they found to `then`.
+    pub fn candidates<T>(
+        &self,
+        query: &Query,
+        options: &SearchOptions,
+        then: impl FnOnce(&dyn Candidates) -> T,
+    ) -> Result<T> {
+        Ok(then(&search::candidates(&self.0.0, query, options)?))
+    }
+
+    /// The same moment as a plain snapshot, for its statistics and records.
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.0
     }
 }
 

@@ -1,58 +1,78 @@
 //! A store that was saved and mapped again, whole and damaged.
 
+use std::error::Error;
 use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::path::Path;
 
-use memlane_core::{Hit, MemoryStore, Query, SearchOptions};
+use memlane_core::plumbing::{LoadError, SavedIndex, Stamp};
+use memlane_core::{Hit, Query, SearchOptions};
 use rand::prelude::*;
 
 use crate::data::Generator;
 
-const NOTE: [i64; 3] = [1, -2, 3];
+const STAMP: Stamp = [1, -2, 3];
 
-fn empty() -> MemoryStore {
-    MemoryStore::builder().deferring_work().min_graph_nodes(500).build().unwrap()
+fn load(folder: &Path) -> Result<SavedIndex, LoadError> {
+    let (index, open) = (SavedIndex::new().unwrap(), |name: &str| File::open(folder.join(name)));
+    assert_eq!(index.load(open("manifest")?, |name| open(&name.to_string()))?, STAMP);
+    Ok(index)
 }
 
-fn load(folder: &Path) -> Option<MemoryStore> {
-    let (store, open) = (empty(), |name: &str| File::open(folder.join(name)).ok());
-    assert_eq!(store.load(open("manifest")?, |name| open(&name.to_string()))?, NOTE);
-    Some(store)
-}
-
-/// With a graph, a scanned segment and deletes.
-fn saved(generator: &mut Generator, folder: &Path) -> MemoryStore {
-    let store = empty();
-    store.add_batch(&generator.records(4_000)).unwrap();
-    assert!(store.is_merge_due() && store.merge_once(&|_| ()) && !store.is_merge_due());
-    store.add_batch(&generator.records(300)).unwrap();
-    store.delete_all(&Vec::from_iter((1..4_300).step_by(11).map(|number| format!("r{number}"))));
-    assert_eq!((store.stats().segments, store.stats().graphs), (2, 1));
+/// An index with a graph, a scanned segment and deletes.
+fn saved(generator: &mut Generator, folder: &Path) -> SavedIndex {
+    let index = SavedIndex::new().unwrap();
+    index.apply(&[], &generator.records(4_000)).unwrap();
+    assert!(index.is_merge_due() && index.merge_once(&|_| ()).is_ok() && !index.is_merge_due());
+    index.apply(&[], &generator.records(200)).unwrap();
+    let forgotten = Vec::from_iter((1..4_200).step_by(11).map(|number| format!("r{number}")));
+    index.apply(&forgotten, &[]).unwrap();
     let manifest = File::create(folder.join("manifest")).unwrap();
-    store.save((manifest, NOTE), |name| File::create(folder.join(name.to_string()))).unwrap();
-    store
+    index.save(manifest, STAMP, |name| File::create(folder.join(name.to_string()))).unwrap();
+    let stats = index.view().snapshot().stats();
+    assert_eq!((stats.segments, stats.graphs, stats.staged), (2, 1, 0));
+    index
 }
 
-fn answers(store: &MemoryStore, queries: &[Query]) -> Vec<Vec<Hit>> {
-    let results = store.search_batch(queries, &SearchOptions::new()).unwrap();
-    results.into_iter().map(|result| result.hits).collect()
+fn answers(index: &SavedIndex, queries: &[Query]) -> Vec<Vec<Hit>> {
+    let (view, options) = (index.view(), SearchOptions::new());
+    let answer = |query| view.candidates(query, &options, |found| found.rank(&options).hits);
+    queries.iter().map(|query| answer(query).unwrap()).collect()
 }
 
 #[test]
-fn a_loaded_store_answers_and_merges_like_the_one_that_was_saved() {
+fn a_loaded_index_answers_and_merges_like_the_one_that_was_saved() {
     for dim in [8, 96] {
         let (mut generator, folder) = (Generator::new(1, dim), tempfile::tempdir().unwrap());
-        let stores = [saved(&mut generator, folder.path()), load(folder.path()).unwrap()];
+        let indexes = [saved(&mut generator, folder.path()), load(folder.path()).unwrap()];
         let queries = Vec::from_iter((0..100).map(|_| generator.filtered_query()));
-        assert_eq!(answers(&stores[0], &queries), answers(&stores[1], &queries));
+        assert_eq!(answers(&indexes[0], &queries), answers(&indexes[1], &queries));
         let more = generator.records(600);
-        for store in &stores {
-            store.add_batch(&more).unwrap();
-            assert!(store.delete("r2") && store.merge_once(&|_| ()));
-            assert_eq!(store.stats().segments, 1);
+        for index in &indexes {
+            index.apply(&["r2".into()], &more).unwrap();
+            index.merge_once(&|_| ()).unwrap();
+            assert_eq!(index.view().snapshot().stats().segments, 1);
         }
-        assert_eq!(answers(&stores[0], &queries), answers(&stores[1], &queries));
+        assert_eq!(answers(&indexes[0], &queries), answers(&indexes[1], &queries));
     }
+}
+
+#[test]
+fn missing_unreadable_and_damaged_files_are_told_apart() {
+    let folder = tempfile::tempdir().unwrap();
+    let index = saved(&mut Generator::new(3, 8), folder.path());
+    let path = folder.path().join("manifest");
+    let manifest = || File::open(&path).unwrap();
+    assert_eq!(SavedIndex::stamp_of(manifest()).unwrap(), STAMP);
+
+    let failing = |kind: ErrorKind| index.load(manifest(), |_| Err(kind.into())).unwrap_err();
+    assert!(matches!(failing(ErrorKind::NotFound), LoadError::Missing));
+    let denied = failing(ErrorKind::PermissionDenied);
+    assert!(matches!(denied, LoadError::Unreadable(_)) && denied.source().is_some());
+    let write_only = File::options().write(true).open(&path).unwrap();
+    assert!(matches!(SavedIndex::stamp_of(write_only), Err(LoadError::Unreadable(_))));
+    assert!(matches!(index.load(manifest(), |_| Ok(manifest())), Err(LoadError::Damaged)));
+    assert_eq!(index.view().snapshot().stats().segments, 2);
 }
 
 #[test]
@@ -75,10 +95,11 @@ fn damage_is_noticed_before_it_can_change_an_answer() {
         }
         let replace = |bytes| fs::remove_file(path).and_then(|()| fs::write(path, bytes)).unwrap();
         replace(&bytes);
-        match load(folder.path()).map(|store| (answers(&store, &queries), store.snapshot())) {
-            None => refused += 1,
-            Some((_, snapshot)) if snapshot.has_shown_damage() => noticed += 1,
-            Some((answers, snapshot)) => {
+        match load(folder.path()).map(|store| (answers(&store, &queries), store.view())) {
+            Err(LoadError::Damaged) => refused += 1,
+            Err(other) => panic!("{other}"),
+            Ok((_, snapshot)) if snapshot.has_shown_damage() => noticed += 1,
+            Ok((answers, snapshot)) => {
                 assert!(answers == expected && !snapshot.verify_all());
                 unread += 1;
             }

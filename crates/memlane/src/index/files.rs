@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use memlane_core::MemoryStore;
+use memlane_core::plumbing::SavedIndex;
 use memlane_embed::{create_private_dir, create_private_file};
 
 use crate::database::Commit;
@@ -76,14 +76,16 @@ impl Files {
     }
 
     pub fn mark(&self) -> Option<Mark> {
-        MemoryStore::note_in(self.open(MANIFEST)?).map(Mark::from_note)
+        SavedIndex::stamp_of(self.open(MANIFEST)?).ok().map(Mark::from_note)
     }
 
     /// `None` if a file is missing or damaged.
-    pub fn load(&self, engine: &MemoryStore) -> Option<Mark> {
+    pub fn load(&self, engine: &SavedIndex) -> Option<Mark> {
         loop {
             let version = self.version();
-            let note = engine.load(self.open(MANIFEST)?, |name| self.open(&segment_name(name)));
+            let note = engine
+                .load(self.open(MANIFEST)?, |name| File::open(self.0.join(segment_name(name))))
+                .ok();
             // A merge may have taken segments away after their manifest was opened.
             if note.is_some() || self.version() == version {
                 return note.map(Mark::from_note);
@@ -92,7 +94,7 @@ impl Files {
     }
 
     /// Readers see the old manifest with all its segments, or the new one.
-    pub fn save(&self, engine: &MemoryStore, mark: Mark, _: &Lock) -> Result<()> {
+    pub fn save(&self, engine: &SavedIndex, mark: Mark, _: &Lock) -> Result<()> {
         let (draft, created) = (self.0.join("manifest.new"), std::cell::RefCell::new(Vec::new()));
         let create = |path: PathBuf| {
             created.borrow_mut().push(path.clone());
@@ -101,7 +103,7 @@ impl Files {
         let note = [mark.position, mark.commit.seq, mark.commit.token];
         let saved = create(draft.clone())
             .and_then(|file| {
-                engine.save((file, note), |name| create(self.0.join(segment_name(name))))
+                engine.save(file, note, |name| create(self.0.join(segment_name(name))))
             })
             .and_then(|names| fs::rename(&draft, self.0.join(MANIFEST)).map(|()| names));
         match saved {

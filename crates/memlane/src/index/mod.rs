@@ -11,6 +11,7 @@ use std::thread::{self, JoinHandle};
 pub(crate) use files::Lock;
 use files::{Files, Version};
 use memlane_core::Snapshot;
+use memlane_core::plumbing::IndexView;
 use replica::{Replica, STRIDE, Step};
 use upkeep::Upkeep;
 
@@ -54,7 +55,7 @@ impl Index {
         loop {
             // One repair is tried. After that it does without files, which nothing can damage.
             if let Some((snapshot, head)) = self.current(failures < 2)? {
-                let outcome = read(&snapshot, &head);
+                let outcome = read(snapshot.snapshot(), &head);
                 if !snapshot.has_shown_damage() {
                     return outcome;
                 }
@@ -74,12 +75,12 @@ impl Index {
     }
 
     /// `None` if the index turns out to be unusable.
-    fn current(&self, trusts_files: bool) -> Result<Option<(Snapshot, Head)>> {
+    fn current(&self, trusts_files: bool) -> Result<Option<(IndexView, Head)>> {
         let mut slot = lock(&self.replica);
         let (head, version) = (self.database.head()?, self.files.version());
         // Taken out, so that a failure leaves nothing half updated.
         let (mut replica, version) = match slot.take() {
-            Some((replica, _)) if !replica.engine.snapshot().is_intact() => return Ok(None),
+            Some((replica, _)) if !replica.engine.view().is_intact() => return Ok(None),
             Some(known) if known.1 == version => known,
             known if trusts_files => self.load(known.map(|known| known.0), &head)?,
             _ => (Replica::empty()?, version),
@@ -92,7 +93,7 @@ impl Index {
                 Step::Behind => step = replica.step(&self.database)?,
                 Step::Unusable => return Ok(None),
                 Step::Current(head) => {
-                    return Ok(Some((slot.insert((replica, version)).0.engine.snapshot(), head)));
+                    return Ok(Some((slot.insert((replica, version)).0.engine.view(), head)));
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! One process's copy of the index: the saved segments, and the changes since.
 
-use memlane_core::MemoryStore;
+use memlane_core::plumbing::SavedIndex;
 
 use super::files::{Files, Mark};
 use crate::database::{Changes, Database, Head};
@@ -10,7 +10,7 @@ use crate::{Error, Result};
 pub(super) const STRIDE: i64 = 16_384;
 
 pub(super) struct Replica {
-    pub engine: MemoryStore,
+    pub engine: SavedIndex,
     /// `None` if it is empty.
     pub mark: Option<Mark>,
 }
@@ -25,7 +25,7 @@ pub(super) enum Step {
 
 impl Replica {
     pub fn empty() -> Result<Self> {
-        Ok(Self { engine: MemoryStore::builder().deferring_work().build()?, mark: None })
+        Ok(Self { engine: SavedIndex::new()?, mark: None })
     }
 
     pub fn position(&self) -> i64 {
@@ -48,11 +48,12 @@ impl Replica {
         let Some(Changes { head, position, forgotten, records }) = changes else {
             return Ok(Step::Unusable);
         };
-        self.engine.delete_all(&forgotten);
-        self.engine.add_batch(&records).map_err(|cause| Error::Damaged(cause.to_string()))?;
+        self.engine
+            .apply(&forgotten, &records)
+            .map_err(|cause| Error::Damaged(cause.to_string()))?;
         self.mark = Some(Mark { position, commit: head.commit });
         Ok(match position < head.commit.seq {
-            _ if self.engine.snapshot().has_shown_damage() => Step::Unusable,
+            _ if self.engine.view().has_shown_damage() => Step::Unusable,
             true => Step::Behind,
             false => Step::Current(head),
         })

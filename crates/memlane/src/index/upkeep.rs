@@ -23,7 +23,7 @@ impl<'a> Upkeep<'a> {
     /// Reads every byte, and discards the index unless all are right. Says whether they were.
     pub fn verify(&mut self) -> Result<bool> {
         let is_sound = match self.replica.mark {
-            Some(_) => self.replica.engine.snapshot().verify_all(),
+            Some(_) => self.replica.engine.view().verify_all(),
             None => self.files.version().is_none(),
         };
         if !is_sound {
@@ -57,7 +57,12 @@ impl<'a> Upkeep<'a> {
     pub fn settle(&mut self, progress: &(dyn Fn(Progress) + Sync)) -> Result<()> {
         self.seal()?;
         while self.replica.engine.is_merge_due() {
-            if self.replica.engine.merge_once(&|share| progress(Progress::Indexing { share })) {
+            if self
+                .replica
+                .engine
+                .merge_once(&|share| progress(Progress::Indexing { share }))
+                .is_ok()
+            {
                 self.save()?;
             } else {
                 self.discard().and_then(|()| self.seal())?;
@@ -69,7 +74,6 @@ impl<'a> Upkeep<'a> {
     /// Afterwards the segments are mapped, which frees their memory.
     fn save(&mut self) -> Result<()> {
         let Some(mark) = self.replica.mark else { return Ok(()) };
-        self.replica.engine.flush();
         self.files.save(&self.replica.engine, mark, self.lock)?;
         self.replica.mark = self.files.load(&self.replica.engine);
         if self.replica.mark.is_none() {

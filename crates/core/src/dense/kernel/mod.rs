@@ -29,6 +29,9 @@ enum Isa {
 }
 
 impl Kernel {
+    /// The kernel that every CPU can run.
+    pub(crate) const PORTABLE: Self = Self(Isa::Portable);
+
     /// The kernels that this CPU can run, fastest first.
     pub fn available() -> Vec<Self> {
         let mut found = Vec::new();

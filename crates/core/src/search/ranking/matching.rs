@@ -30,7 +30,7 @@ impl Matching {
 
         // A scale starts at the most that a record outside the list could have scored.
         let last = |list: &[Candidate]| list.last().map_or(0.0, |last| f64::from(last.score()));
-        let is_cut = sparse.len() == options.list_length();
+        let is_cut = sparse.len() == findings.list_length;
         let floors = [if is_cut { last(sparse) } else { 0.0 }, last(dense)];
         let by_rank = std::array::from_fn(|branch| {
             let (list, weight) = (findings.lists[branch], weights[branch]);

@@ -26,6 +26,7 @@ pub(super) struct Findings<'a> {
     pub keywords: Option<&'a Keywords>,
     /// The sparse branch's candidates and the dense one's, best first.
     pub lists: [&'a [Candidate]; 2],
+    pub list_length: usize,
     pub now_ms: i64,
 }
 
