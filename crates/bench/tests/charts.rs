@@ -77,7 +77,7 @@ fn draw_file(csv: &Path) -> BTreeMap<String, Picture> {
         assert!(picture.width == 1600 && picture.has_clear_edges(), "{}", path.display());
         (path.file_stem().unwrap().to_string_lossy().into(), picture)
     };
-    charts::draw(csv).unwrap().into_iter().map(open).collect()
+    charts::draw(csv, None).unwrap().into_iter().map(open).collect()
 }
 
 fn draw<R: Row>(rows: &[R]) -> BTreeMap<String, Picture> {
@@ -219,15 +219,15 @@ fn the_other_tables_each_give_their_chart() {
 fn only_our_outdated_charts_are_removed_and_only_after_a_success() {
     let folder = tempdir().unwrap();
     let csv = save(&folder, &sweep(&[2]), &two_cores());
-    let old = charts::draw(&csv).unwrap();
+    let old = charts::draw(&csv, None).unwrap();
     let theirs = folder.path().join("run/mine.png");
     fs::write(&theirs, "kept").unwrap();
 
     fs::write(&csv, "damaged").unwrap();
-    assert!(charts::draw(&csv).unwrap_err().to_string().contains("run.csv"));
+    assert!(charts::draw(&csv, None).unwrap_err().to_string().contains("run.csv"));
     assert!(old.iter().all(|path| path.exists()));
 
-    charts::draw(&save(&folder, &[BuildRow::default()], &two_cores())).unwrap();
+    charts::draw(&save(&folder, &[BuildRow::default()], &two_cores()), None).unwrap();
     assert!(theirs.exists() && !old.iter().any(|path| path.exists()));
 }
 
@@ -236,7 +236,7 @@ fn more_sizes_than_a_page_holds_are_refused() {
     let row = |corpus_size| SweepRow { corpus_size, ..sweep_row("sequential", 1, 1.0) };
     let folder = tempdir().unwrap();
     let csv = save(&folder, &(1..500).map(row).collect::<Vec<_>>(), &two_cores());
-    assert!(charts::draw(&csv).unwrap_err().to_string().contains("too many corpus sizes"));
+    assert!(charts::draw(&csv, None).unwrap_err().to_string().contains("too many corpus sizes"));
 }
 
 #[test]

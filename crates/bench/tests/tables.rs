@@ -37,7 +37,7 @@ fn written<R: Row>(row: &R) -> String {
 fn read(bytes: impl AsRef<[u8]>) -> Result<Table, String> {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("t.csv"), bytes).unwrap();
-    tables::read(&folder.path().join("t.csv")).map_err(|error| error.to_string())
+    tables::read(&folder.path().join("t.csv"), None).map_err(|error| error.to_string())
 }
 
 #[test]
@@ -113,8 +113,7 @@ fn spreadsheet_forms_give_the_same_row() {
     let utf16 = |bytes: fn(u16) -> [u8; 2]| {
         format!("\u{feff}{plain}").encode_utf16().flat_map(bytes).collect::<Vec<u8>>()
     };
-    let latin1 = [b"R\xE9sultats\n", plain.as_bytes()].concat();
-    let encodings = [utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), latin1];
+    let encodings = [utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)];
     for form in forms.map(String::into_bytes).into_iter().chain(encodings) {
         let shown = String::from_utf8_lossy(&form);
         assert_eq!(read(&form), Ok(Table::Build(vec![build_row()])), "{shown}");
@@ -164,12 +163,12 @@ fn earlier_results_stay_until_the_first_good_row() {
     let mut writer = TableWriter::create(&path, &info).unwrap();
     let error = writer.append(&BuildRow { speedup: f64::NAN, ..build_row() }).unwrap_err();
     assert!(error.to_string().contains("speedup is not a finite number"));
-    assert_eq!(tables::read(&path).unwrap(), Table::Build(vec![BuildRow::default()]));
+    assert_eq!(tables::read(&path, None).unwrap(), Table::Build(vec![BuildRow::default()]));
     assert_eq!(RunInfo::read_beside(&path).unwrap(), Some(RunInfo::default()));
 
     for count in 1..=2 {
         writer.append(&build_row()).unwrap();
-        assert_eq!(tables::read(&path).unwrap(), Table::Build(vec![build_row(); count]));
+        assert_eq!(tables::read(&path, None).unwrap(), Table::Build(vec![build_row(); count]));
     }
     assert_eq!(RunInfo::read_beside(&path).unwrap(), Some(info));
 }

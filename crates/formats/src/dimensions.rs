@@ -1,6 +1,6 @@
 //! Holds a file to one vector size.
 
-use crate::Cause;
+use crate::error::Cause;
 
 /// Remembers a file's first vector, so that a mismatch can name both lines.
 #[derive(Default)]

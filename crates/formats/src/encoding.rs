@@ -1,142 +1,117 @@
-//! Opens a text file as a stream of UTF-8, however Windows saved it.
+//! Turns a file's bytes into UTF-8, by its byte-order mark or by the encoding that the user names.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
-use std::path::Path;
+use std::cell::Cell;
+use std::io::{self, Cursor, Read};
+use std::rc::Rc;
+use std::str::FromStr;
 
-use crate::Cause;
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
-pub(crate) fn open_file(path: &Path) -> Result<File, Cause> {
-    if path.is_dir() {
-        return Err(Cause::Directory);
-    }
-    File::open(path).map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => Cause::NotFound,
-        _ => Cause::Io(error),
-    })
-}
+use crate::error::{Cause, Fault};
 
-/// A file's bytes without their byte-order mark. They may still be invalid UTF-8: the reader
-/// checks that, because it knows the line.
-pub(crate) struct TextFile {
-    pub(crate) bytes: Rereadable,
-    /// The encoding on disk, for messages.
-    pub(crate) encoding: &'static str,
-}
+/// A text encoding. It parses from a WHATWG label, such as `windows-1252` or `utf-16le`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Encoding(&'static encoding_rs::Encoding);
 
-impl TextFile {
-    pub(crate) fn open(path: &Path) -> Result<Self, Cause> {
-        let mut file = open_file(path)?;
-        // A pipe cannot seek, so the first bytes are put back in front of the rest.
-        let mut head = Vec::new();
-        file.by_ref().take(4).read_to_end(&mut head)?;
-        let (mark_len, utf16_unit): (usize, Option<ReadUnit>) = match head[..] {
-            [0xFF, 0xFE, 0, 0] | [0, 0, 0xFE, 0xFF] => return Err(Cause::NotText("UTF-32")),
-            [0x1F, 0x8B, ..] | [0xFD, b'7', b'z', b'X'] | [0x28, 0xB5, 0x2F, 0xFD] => {
-                return Err(Cause::NotText("compressed"));
-            }
-            [b'P', b'K', 3, 4] => return Err(Cause::NotText("a zip archive or a workbook")),
-            [0xEF, 0xBB, 0xBF, ..] => (3, None),
-            [0xFF, 0xFE, ..] => (2, Some(u16::from_le_bytes)),
-            [0xFE, 0xFF, ..] => (2, Some(u16::from_be_bytes)),
-            [1..=0x7F, 0, ..] => (0, Some(u16::from_le_bytes)),
-            [0, 1..=0x7F, ..] => (0, Some(u16::from_be_bytes)),
-            _ => (0, None),
-        };
-        let raw = Cursor::new(head.split_off(mark_len)).chain(file);
-        let (bytes, encoding): (Box<dyn Read>, _) = match utf16_unit {
-            None => (Box::new(raw), "UTF-8"),
-            Some(unit) => {
-                let source = BufReader::new(raw);
-                (Box::new(Utf16 { source, unit, decoded: Cursor::default() }), "UTF-16")
-            }
-        };
-        let rest = BufReader::with_capacity(64 << 10, bytes);
-        Ok(Self { bytes: Rereadable { again: Cursor::default(), rest }, encoding })
-    }
+impl FromStr for Encoding {
+    type Err = String;
 
-    /// Up to `len` bytes, which stay to be read.
-    pub(crate) fn peek(&mut self, len: u64) -> io::Result<Vec<u8>> {
-        let mut head = Vec::new();
-        self.bytes.by_ref().take(len).read_to_end(&mut head)?;
-        self.bytes.unread(&head);
-        Ok(head)
+    fn from_str(label: &str) -> Result<Self, String> {
+        let known = encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
+        let expected = "expected an encoding like utf-8, utf-16le, windows-1252 or shift_jis";
+        known.map(Self).ok_or_else(|| expected.into())
     }
 }
 
-/// A stream that takes bytes back, as a pipe cannot seek.
-pub(crate) struct Rereadable {
-    again: Cursor<Vec<u8>>,
-    rest: BufReader<Box<dyn Read>>,
+/// The text of `file` as UTF-8, without a byte-order mark. It may still be invalid: whoever cuts it
+/// into pieces knows their lines, and passes each to the [`Validator`].
+pub(crate) fn decode(
+    mut file: impl Read + 'static,
+    named: Option<Encoding>,
+) -> Result<(Box<dyn Read>, Validator), Fault> {
+    let mut start = Vec::new();
+    file.by_ref().take(4).read_to_end(&mut start)?;
+    let marked = encoding_rs::Encoding::for_bom(&start).map(|(encoding, _)| encoding);
+    let encoding = marked.or(named.map(|named| named.0)).unwrap_or(UTF_8);
+    refuse_other_than_text(&start, encoding)?;
+
+    let validator = Validator { encoding, written: Rc::default() };
+    let bytes = Cursor::new(start).chain(file);
+    let bytes = CountReplacements { bytes, half_unit: None, validator: validator.clone() };
+    let text = DecodeReaderBytesBuilder::new()
+        .encoding(Some(encoding).filter(|&encoding| encoding != UTF_8))
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes);
+    Ok((Box::new(text), validator))
 }
 
-impl Rereadable {
-    pub(crate) fn unread(&mut self, bytes: &[u8]) {
-        self.again = Cursor::new([bytes, self.again.fill_buf().unwrap_or_default()].concat());
+fn refuse_other_than_text(
+    start: &[u8],
+    encoding: &'static encoding_rs::Encoding,
+) -> Result<(), Fault> {
+    let kind = match start {
+        [0xFF, 0xFE, 0, 0] | [0, 0, 0xFE, 0xFF] => "UTF-32",
+        [0x1F, 0x8B, ..] | [0xFD, b'7', b'z', b'X'] | [0x28, 0xB5, 0x2F, 0xFD] => "compressed",
+        [b'P', b'K', 3, 4] | [0xD0, 0xCF, 0x11, 0xE0] => "a zip archive or a workbook",
+        // UTF-16 without a mark would pass as text that is full of zeros.
+        [1..=0x7F, 0, ..] | [0, 1..=0x7F, ..] if encoding.is_ascii_compatible() => {
+            return Err(Cause::Encoding(encoding.name()).at(1));
+        }
+        _ => return Ok(()),
+    };
+    Err(Cause::NotText(kind).into())
+}
+
+/// Finds invalid bytes in decoded text. In UTF-8 they are still there. In any other encoding the
+/// decoder has put U+FFFD in their place.
+#[derive(Clone)]
+pub(crate) struct Validator {
+    encoding: &'static encoding_rs::Encoding,
+    /// How many U+FFFD the file itself has, up to where it is read, that no piece has shown yet.
+    written: Rc<Cell<usize>>,
+}
+
+impl Validator {
+    pub fn check<'a>(&self, piece: &'a [u8]) -> Result<&'a str, Cause> {
+        let text = str::from_utf8(piece).map_err(|_| self.invalid())?;
+        if self.encoding != UTF_8 {
+            let found = text.matches(char::REPLACEMENT_CHARACTER).count();
+            self.written.set(self.written.get().checked_sub(found).ok_or(self.invalid())?);
+        }
+        Ok(text)
+    }
+
+    pub fn invalid(&self) -> Cause {
+        Cause::Encoding(self.encoding.name())
     }
 }
 
-impl Read for Rereadable {
+/// Counts the U+FFFD of a UTF-16 file on its way to the decoder. A tool's output often has some.
+struct CountReplacements<R> {
+    bytes: R,
+    half_unit: Option<u8>,
+    validator: Validator,
+}
+
+impl<R: Read> Read for CountReplacements<R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let len = self.fill_buf()?.read(out)?;
-        self.consume(len);
+        let len = self.bytes.read(out)?;
+        let replacement = match self.validator.encoding {
+            encoding if encoding == UTF_16LE => [0xFD, 0xFF],
+            encoding if encoding == UTF_16BE => [0xFF, 0xFD],
+            _ => return Ok(len),
+        };
+        for &byte in &out[..len] {
+            match self.half_unit.take() {
+                None => self.half_unit = Some(byte),
+                Some(first) if [first, byte] == replacement => {
+                    self.validator.written.update(|count| count + 1);
+                }
+                Some(_) => {}
+            }
+        }
         Ok(len)
-    }
-}
-
-impl BufRead for Rereadable {
-    fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        match self.again.fill_buf()? {
-            [] => self.rest.fill_buf(),
-            again => Ok(again),
-        }
-    }
-
-    fn consume(&mut self, len: usize) {
-        match self.again.position() < self.again.get_ref().len() as u64 {
-            true => self.again.consume(len),
-            false => self.rest.consume(len),
-        }
-    }
-}
-
-type ReadUnit = fn([u8; 2]) -> u16;
-
-/// Turns UTF-16 into UTF-8, and invalid UTF-16 into invalid UTF-8.
-struct Utf16<R> {
-    source: R,
-    unit: ReadUnit,
-    decoded: Cursor<Vec<u8>>,
-}
-
-impl<R: BufRead> Utf16<R> {
-    fn decode_block(&mut self) -> io::Result<Vec<u8>> {
-        const NEVER_IN_UTF8: u8 = 0xFF;
-        const HIGH_SURROGATES: std::ops::Range<u16> = 0xD800..0xDC00;
-
-        let mut raw = Vec::new();
-        self.source.by_ref().take(8 << 10).read_to_end(&mut raw)?;
-        if raw.last_chunk().is_some_and(|&last| HIGH_SURROGATES.contains(&(self.unit)(last))) {
-            self.source.by_ref().take(2).read_to_end(&mut raw)?;
-        }
-        let (pairs, odd_byte) = raw.as_chunks();
-        let mut utf8 = Vec::with_capacity(raw.len());
-        for decoded in char::decode_utf16(pairs.iter().copied().map(self.unit)) {
-            match decoded {
-                Ok(c) => utf8.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()),
-                Err(_) => utf8.push(NEVER_IN_UTF8),
-            }
-        }
-        utf8.extend(odd_byte.iter().map(|_| NEVER_IN_UTF8));
-        Ok(utf8)
-    }
-}
-
-impl<R: BufRead> Read for Utf16<R> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        if self.decoded.fill_buf()?.is_empty() {
-            self.decoded = Cursor::new(self.decode_block()?);
-        }
-        self.decoded.read(out)
     }
 }

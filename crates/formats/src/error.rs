@@ -54,7 +54,9 @@ pub enum Cause {
     Empty(&'static str),
     #[error("the file is {0}; unpack it or save it as JSON or CSV in UTF-8")]
     NotText(&'static str),
-    #[error("the text is not valid {0}; save the file as UTF-8")]
+    #[error(
+        "the text is not valid {0}; save the file as UTF-8, or name its encoding, as in --encoding windows-1252 or --encoding utf-16le"
+    )]
     Encoding(&'static str),
     #[error("broken JSON: {0}")]
     Syntax(String),

@@ -1,7 +1,6 @@
 //! Judges doubtful times, such as 03/04/2026, by the other times in their file.
 
-use crate::Cause;
-use crate::error::{Fault, quote};
+use crate::error::{Cause, Fault, quote};
 use crate::time::{Readings, Unit, parse_time};
 
 /// The years 2001 to 2039 in seconds. As milliseconds, they are two weeks of January 1970.
@@ -49,7 +48,7 @@ impl<T> FileTimes<T> {
         }
     }
 
-    /// Puts the time `text` into `item`'s slot, now or in [`settle`](Self::settle).
+    /// Puts the time `text` into `item`'s slot, now or in [`resolve`](Self::resolve).
     pub(crate) fn read(
         &mut self,
         (text, unit): (String, Unit),
@@ -80,13 +79,13 @@ impl<T> FileTimes<T> {
         }
     }
 
-    /// Whether [`settle`](Self::settle) may still change or refuse a time that was read.
+    /// Whether [`resolve`](Self::resolve) may still change or refuse a time that was read.
     pub(crate) fn is_in_doubt(&self) -> bool {
         !self.undecided.is_empty() || matches!(self.unit, UnitEvidence::AllLikeSeconds { .. })
     }
 
     /// Fills in the times held back, if the file's other dates all have the same order.
-    pub(crate) fn settle(self, items: &mut [T]) -> Result<(), Fault> {
+    pub(crate) fn resolve(self, items: &mut [T]) -> Result<(), Fault> {
         if let UnitEvidence::AllLikeSeconds { first_line, quoted } = self.unit {
             return Err(Cause::SecondsAsMilliseconds(quoted).at(first_line));
         }
@@ -95,7 +94,7 @@ impl<T> FileTimes<T> {
                 (true, false) => readings.day_first,
                 (false, true) => readings.month_first,
                 _ => {
-                    let problem = "is ambiguous: the file does not settle whether the day or the month comes first";
+                    let problem = "is ambiguous: the file does not show whether the day or the month comes first";
                     return Err(Cause::Time { value: quoted, problem }.at(place.line));
                 }
             };

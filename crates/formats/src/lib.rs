@@ -22,6 +22,9 @@ mod ids;
 mod json;
 mod lines;
 mod role;
+mod sessions;
+mod source;
+mod text_file;
 mod time;
 mod words;
 
@@ -33,17 +36,23 @@ mod npy;
 mod run;
 mod table;
 
+// Records from a file in any of them.
+mod detect;
+mod reader;
+
+pub use encoding::Encoding;
 pub use error::{Cause, FormatError};
-pub use history::{
-    Entry, ReadOptions, RecordReader, Stop, StoredTurns, read_records, read_records_with,
-};
 pub use labelled::{Collection, Question, read_beir, read_locomo, read_longmemeval};
 pub use native::{
-    NamedQuery, metadata_json, read_queries, record_json, write_export, write_query, write_record,
+    NamedQuery, metadata_json, read_queries, read_queries_in, record_json, write_export,
+    write_query, write_record,
 };
 pub use npy::{read_vectors, write_vector, write_vectors_header};
+pub use reader::{Entry, ReadOptions, RecordReader, Stop, read_records, read_records_with};
 pub use role::parse_role;
 pub use run::{write_qrels, write_run};
+pub use sessions::{ChatTurn, SessionNames};
 pub use table::Column;
+pub use text_file::read_text;
 pub use time::{format_time, parse_instant};
 pub use words::{parse_scalar, parse_span, printable};

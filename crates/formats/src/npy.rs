@@ -7,9 +7,8 @@ use std::path::Path;
 
 use memlane_core::{Metric, limits};
 
-use crate::encoding::open_file;
-use crate::error::{Fault, quote};
-use crate::{Cause, FormatError};
+use crate::error::{Cause, Fault, FormatError, quote};
+use crate::text_file::open_file;
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 const MAX_HEADER_BYTES: usize = 1 << 16;

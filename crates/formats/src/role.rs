@@ -2,8 +2,7 @@
 
 use memlane_core::Role;
 
-use crate::Cause;
-use crate::error::shorten;
+use crate::error::{Cause, shorten};
 
 /// A role by its own name or another program's, in any letter case.
 pub fn parse_role(name: &str) -> Result<Role, Cause> {

@@ -6,8 +6,7 @@ use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
-use crate::Cause;
-use crate::error::quote;
+use crate::error::{Cause, quote};
 
 /// A time to the minute in UTC, such as `2026-03-01 09:30`. One beyond the year 9999, in either
 /// direction, is shown as its milliseconds.

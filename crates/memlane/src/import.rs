@@ -1,12 +1,10 @@
 //! Storing a file, batch by batch, so that an interrupted import can be run again.
 
-use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
-use std::rc::Rc;
 
 use memlane_core::Record;
-use memlane_formats::{Entry, ReadOptions, RecordReader, Stop};
+use memlane_formats::{Entry, ReadOptions, RecordReader, SessionNames, Stop};
 
 use crate::database::Write;
 use crate::index::Lock;
@@ -93,8 +91,6 @@ struct Import<'a> {
     bytes_to_embed: usize,
     /// Sessions that have had a record written. Their later ones must follow it again.
     disturbed: HashSet<String>,
-    /// A failure to read the database for the reader, which has no way to fail by it.
-    lookup_error: Rc<Cell<Option<Error>>>,
 }
 
 /// What becomes of a record of a batch.
@@ -126,15 +122,7 @@ impl Memory {
         options: &ImportOptions,
         mut observe: impl FnMut(ImportEvent<'_>),
     ) -> Result<ImportReport> {
-        let (database, lookup_error) = (self.database.clone(), Rc::new(Cell::new(None)));
-        let failed = lookup_error.clone();
-        let stored = move |start: &str| {
-            database
-                .turns_of_sessions(start)
-                .map_err(|error| failed.set(Some(error)))
-                .unwrap_or_default()
-        };
-        let reader = RecordReader::open_beside(path.as_ref(), &options.read, Box::new(stored));
+        let reader = RecordReader::open(path.as_ref(), &options.read);
         let reader = reader.map_err(|error| Error::File(error.into()))?;
         let mut import = Import {
             memory: self,
@@ -146,7 +134,6 @@ impl Memory {
             bytes: 0,
             bytes_to_embed: 0,
             disturbed: HashSet::new(),
-            lookup_error,
         };
         if let Err(error) = import.run(reader, options, &mut observe) {
             import.report.stopped = Some((import.first_line, error));
@@ -170,10 +157,14 @@ impl Import<'_> {
         options: &ImportOptions,
         observe: &mut dyn FnMut(ImportEvent<'_>),
     ) -> Result<()> {
+        let mut names = SessionNames::default();
         for entry in reader {
-            self.lookup_error.take().map_or(Ok(()), Err)?;
             match entry {
-                Ok(Entry::Record { mut record, line, mut model }) => {
+                Ok(Entry::Record { mut record, line, mut model, turn }) => {
+                    if let Some(turn) = turn {
+                        let stored = |start: &str| self.memory.database.turns_of_sessions(start);
+                        names.name(&mut record, &turn, stored)?;
+                    }
                     if options.drop_vectors {
                         (record.embeddings, record.chunks, model) = Default::default();
                     }

@@ -15,12 +15,13 @@ use anyhow::Result;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Args, Parser, Subcommand};
 use memlane_core::limits;
+use memlane_formats::Encoding;
 
 use crate::cli::values::{MAX_QUERIES, MAX_RECORDS, count};
 use crate::cli::{exit_status, rising};
 use crate::data::Documents;
 use crate::machine;
-use crate::study::{Care, print_files};
+use crate::study::{Care, print_files_in};
 use crate::tables::{Row, TableWriter};
 use crate::terminal::heading;
 
@@ -59,6 +60,9 @@ enum Command {
         /// Tables that this program wrote, or sweeps with only the first twelve columns
         #[arg(required = true, value_name = "FILE.csv")]
         files: Vec<PathBuf>,
+        /// The encoding of tables without a byte order mark, like windows-1252 [default: utf-8]
+        #[arg(long, value_name = "LABEL")]
+        encoding: Option<Encoding>,
     },
 }
 
@@ -81,8 +85,8 @@ pub fn main() -> ExitCode {
         Some(Command::Quality(flags)) => quality::run(&flags),
         Some(Command::Generate(flags)) => generate::run(&flags),
         Some(Command::Passes(flags)) => passes::run(&flags),
-        Some(Command::Plot { files }) => {
-            print_files(&Vec::from_iter(files.iter().map(Path::new)), &[])
+        Some(Command::Plot { files, encoding }) => {
+            print_files_in(&Vec::from_iter(files.iter().map(Path::new)), &[], encoding)
         }
     })
 }

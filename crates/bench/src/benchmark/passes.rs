@@ -130,7 +130,8 @@ impl Session<'_> {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
                 let vectors = request.query_vectors.as_deref();
-                let mut file = read_query_file(path, vectors, Metric::Cosine, None)?;
+                let encoding = self.flags.source.encoding;
+                let mut file = read_query_file(path, vectors, Metric::Cosine, encoding, None)?;
                 self.input.check(&file)?;
                 self.input.source.fill_queries(&mut file.queries)?;
                 let set_clock =

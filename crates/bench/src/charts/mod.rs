@@ -12,6 +12,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
+use memlane_formats::Encoding;
 
 use crate::files::cannot_write;
 use crate::labels;
@@ -20,8 +21,8 @@ use crate::tables::{self, RunInfo};
 /// Draws the charts of `DIR/NAME.csv` as `DIR/NAME/*.png` and returns their paths.
 ///
 /// Charts of ours that the table no longer gives are removed; other files there are left alone.
-pub fn draw(csv: &Path) -> Result<Vec<PathBuf>> {
-    let table = tables::read(csv)?;
+pub fn draw(csv: &Path, encoding: Option<Encoding>) -> Result<Vec<PathBuf>> {
+    let table = tables::read(csv, encoding)?;
     let folder = tables::chart_folder(csv)?;
     let info = RunInfo::read_beside(csv)?.unwrap_or_default();
     let subtitle = subtitle(&info);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use memlane_core::Metric;
-use memlane_formats::{Column, ReadOptions};
+use memlane_formats::{Column, Encoding, ReadOptions};
 
 use crate::data::{EmbedderChoice, Input};
 
@@ -17,7 +17,10 @@ pub struct InputFlags {
     /// Say which column of a table holds a field, like content=Body
     #[arg(long = "column", value_name = "FIELD=NAME", requires = "input")]
     pub columns: Vec<Column>,
-    /// Their vectors: a matrix with a row for each line of --input
+    /// The encoding of text files without a byte order mark, like windows-1252 [default: utf-8]
+    #[arg(long, value_name = "LABEL")]
+    pub encoding: Option<Encoding>,
+    /// The records' vectors: a matrix with a row for each line of --input
     #[arg(long, value_name = "FILE.npy", requires = "input")]
     pub vectors: Option<PathBuf>,
     /// Where the vectors of --input come from
@@ -32,7 +35,12 @@ impl InputFlags {
                 "--embedder minilm needs --input; generated records bring their own vectors";
             anyhow::bail!(super::UsageError(message.into()));
         }
-        let options = ReadOptions { metric, columns: self.columns.clone(), session: None };
+        let options = ReadOptions {
+            metric,
+            columns: self.columns.clone(),
+            session: None,
+            encoding: self.encoding,
+        };
         self.input
             .as_ref()
             .map(|path| Input::read(path, self.vectors.as_deref(), &options, self.embedder))

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use memlane_core::{Metric, Query, Record};
 use memlane_embed::{CachedEmbedder, MiniLm};
-use memlane_formats::{ReadOptions, read_queries, read_records_with, read_vectors};
+use memlane_formats::{Encoding, ReadOptions, read_queries_in, read_records_with, read_vectors};
 
 use super::{EmbedderChoice, VectorSource};
 use crate::labels::grouped;
@@ -146,9 +146,10 @@ pub fn read_query_file(
     path: &Path,
     matrix: Option<&Path>,
     metric: Metric,
+    encoding: Option<Encoding>,
     limit: Option<usize>,
 ) -> Result<QueryFile> {
-    let mut named = read_queries(path, metric)?;
+    let mut named = read_queries_in(path, metric, encoding)?;
     let has_vectors = named.iter().any(|named| named.query.embedding.is_some());
     let rows = read_matrix(matrix, (path, named.len(), has_vectors), metric)?;
     named.iter_mut().zip(rows).for_each(|(named, row)| named.query.embedding = Some(row));

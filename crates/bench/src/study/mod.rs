@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use memlane_core::{Branch, Hit, Query, Record, StoreBuilder, usable_cores};
-pub use report::{print_files, print_modes, report_load};
+pub use report::{print_files, print_files_in, print_modes, report_load};
 
 use crate::files::check_apart;
 use crate::labels::{counted, interval};

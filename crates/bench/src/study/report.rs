@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use memlane_formats::Encoding;
 
 use super::findings;
 use crate::charts;
@@ -89,7 +90,17 @@ pub fn report_load(pairs: &[[MixedRow; 2]]) -> Result<()> {
 
 /// Draws each table's charts, and says where they all are.
 pub fn print_files(tables: &[&Path], also_written: &[&Path]) -> Result<()> {
-    let charts = tables.iter().map(|table| charts::draw(table)).collect::<Result<Vec<_>>>()?;
+    print_files_in(tables, also_written, None)
+}
+
+/// [`print_files`], for tables that another program may have saved in `encoding`.
+pub fn print_files_in(
+    tables: &[&Path],
+    also_written: &[&Path],
+    encoding: Option<Encoding>,
+) -> Result<()> {
+    let charts = tables.iter().map(|table| charts::draw(table, encoding));
+    let charts = charts.collect::<Result<Vec<_>>>()?;
     heading("Files");
     for (&table, charts) in tables.iter().zip(charts) {
         let sidecar = RunInfo::path_beside(table);

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
+use memlane_formats::{Encoding, read_text};
 
 use super::cell::Cell;
 use super::number::{self, Notation};
@@ -29,14 +30,12 @@ pub enum Table {
 }
 
 /// Reads any table that the programs write, also after a spreadsheet has saved it again.
-pub fn read(path: &Path) -> Result<Table> {
-    let bytes =
-        std::fs::read(path).map_err(|error| anyhow!("cannot read {}: {error}", path.display()))?;
-    parse(&bytes).map_err(|error| anyhow!("{}: {error}", path.display()))
+pub fn read(path: &Path, encoding: Option<Encoding>) -> Result<Table> {
+    parse(&read_text(path, encoding)?).map_err(|error| anyhow!("{}: {error}", path.display()))
 }
 
-fn parse(bytes: &[u8]) -> Result<Table> {
-    let sheet = Sheet::parse(bytes)?;
+fn parse(text: &str) -> Result<Table> {
+    let sheet = Sheet::parse(text)?;
     type Reader = fn(&Sheet) -> Result<Table>;
     let kinds: [(isize, Reader); 7] = [
         (fit::<BuildRow>(&sheet), |sheet| rows(sheet).map(Table::Build)),

@@ -1,10 +1,10 @@
 //! The machine and settings of a run, saved beside its table.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use memlane_formats::{Cause, read_text};
 use serde::{Deserialize, Serialize};
 
 /// What a reader needs in order to judge or repeat a run.
@@ -44,11 +44,10 @@ impl RunInfo {
     /// The information saved beside `csv`, if there is any.
     pub fn read_beside(csv: &Path) -> Result<Option<Self>> {
         let path = Self::path_beside(csv);
-        let bytes = match std::fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            other => other.with_context(|| format!("cannot read {}", path.display()))?,
+        let text = match read_text(&path, None) {
+            Err(error) if matches!(error.cause(), Cause::NotFound) => return Ok(None),
+            text => text?,
         };
-        let text = super::sheet::decode(&bytes);
         serde_json::from_str(&text).map(Some).map_err(|error| {
             anyhow::anyhow!("{}: {error}; mend the file or delete it", path.display())
         })

@@ -7,9 +7,6 @@ const DELIMITERS: [u8; 4] = *b",;\t|";
 /// Every table has one of these columns, which tell the header from any title above it.
 const KEY_COLUMNS: [&str; 2] = ["corpus_size", "recall_10"];
 
-/// The first bytes of .xlsx and .ods files, and of .xls files.
-const WORKBOOK_SIGNATURES: [&[u8]; 2] = [b"PK\x03\x04", b"\xD0\xCF\x11\xE0"];
-
 pub(super) struct Line {
     pub number: usize,
     pub cells: Vec<String>,
@@ -23,10 +20,9 @@ pub(super) struct Sheet {
 }
 
 impl Sheet {
-    pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let is_workbook = WORKBOOK_SIGNATURES.iter().any(|start| bytes.starts_with(start));
-        ensure!(!is_workbook, "this is a workbook or an archive; save the table as CSV");
-        let text = decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
+    pub fn parse(text: &str) -> Result<Self> {
+        // Tables joined end to end keep their byte order marks.
+        let text = text.replace('\u{feff}', "");
         let text = text.trim_end_matches(['\0', '\x1a']);
         ensure!(!text.trim().is_empty(), "the file is empty");
 
@@ -50,23 +46,6 @@ impl Sheet {
     pub fn position(&self, column: &str) -> Option<usize> {
         self.header.cells.iter().position(|name| name == column)
     }
-}
-
-/// Reads UTF-8 or UTF-16, with or without a byte order mark, and failing those Latin-1.
-pub(super) fn decode(bytes: &[u8]) -> String {
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16_lossy(&units)
-    };
-    let text = match bytes {
-        [0xFF, 0xFE, ..] | [_, 0, ..] => utf16(u16::from_le_bytes),
-        [0xFE, 0xFF, ..] | [0, ..] => utf16(u16::from_be_bytes),
-        _ => match str::from_utf8(bytes) {
-            Ok(text) => text.into(),
-            Err(_) => bytes.iter().copied().map(char::from).collect(),
-        },
-    };
-    text.replace('\u{feff}', "")
 }
 
 fn split(text: &str, delimiter: u8) -> Result<Vec<Line>> {

@@ -57,6 +57,12 @@ fn plot_redraws_our_tables_the_original_columns_and_a_spreadsheets_copy() {
     folder.write("sheet.csv", &format!("\u{feff}{}", european.replace("false", "FALSE")));
     fs::copy(folder.path("a.meta.json"), folder.path("sheet.meta.json")).unwrap();
 
+    fs::write(folder.path("latin.csv"), [b"R\xE9sultats\n", table.as_bytes()].concat()).unwrap();
+    let refusal = folder.command("benchmark plot latin.csv").output().unwrap().stderr;
+    assert_says(&String::from_utf8_lossy(&refusal), &["latin.csv, line 1", "--encoding"]);
+    folder.run("benchmark plot latin.csv --encoding latin1");
+    folder.assert_charts("latin", &CHARTS);
+
     folder.run("benchmark plot a.csv a_build.csv twelve.csv sheet.csv");
     folder.assert_charts("twelve", &CHARTS);
     for redrawn in ["a/speedup.png", "sheet/speedup.png"] {

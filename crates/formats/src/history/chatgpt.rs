@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use memlane_core::{Record, Role};
 
-use super::Item;
 use super::parts::NOT_TEXT;
-use crate::Cause;
+use crate::error::Cause;
 use crate::json::{Field, Fields, Object};
 use crate::native::Draft;
 use crate::role::parse_role;
+use crate::source::Item;
 use crate::time::Unit;
 
 const TEXTS: [&str; 6] =

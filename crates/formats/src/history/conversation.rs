@@ -4,14 +4,13 @@ use std::collections::HashMap;
 
 use memlane_core::{Record, Role};
 
-use super::Item;
 use super::message::read_message;
 use super::parts::{Parts, ToolNames};
-use super::sessions::{Sessions, turn_key};
-use crate::Cause;
-use crate::error::Fault;
+use super::turns::{TurnNames, turn_key};
+use crate::error::{Cause, Fault};
 use crate::json::{Field, Fields, Object};
 use crate::native::Draft;
+use crate::source::Item;
 
 const LISTS: [&str; 4] = ["messages", "input", "output", "items"];
 /// Lists and objects that describe a request, and hold nothing that was said.
@@ -86,13 +85,13 @@ impl Conversation {
         self.turns.push((key, Draft { time: draft.time.or(shared.time), ..draft }));
     }
 
-    pub fn finish(mut self, sessions: &mut Sessions, items: &mut Vec<Item>) {
+    pub fn finish(mut self, names: &mut TurnNames, items: &mut Vec<Item>) {
         // Of the other values, many change as a conversation grows: a count, a time, a status.
         let says_whose = |key: &str| key.to_lowercase().ends_with("id") || key.contains("user");
         let Record { metadata, agent_id, .. } = &self.shared.record;
         let owners =
             metadata.iter().filter(|(key, _)| says_whose(key)).map(|(k, v)| format!("{k}={v};"));
-        sessions.name(&mut self.turns, &String::from_iter(owners.chain(agent_id.clone())));
+        names.name(&mut self.turns, &String::from_iter(owners.chain(agent_id.clone())));
         items.extend(self.turns.into_iter().map(|(_, draft)| Item::Draft(draft)));
     }
 }

@@ -2,19 +2,19 @@
 
 use memlane_core::{Record, limits};
 
+use super::chatgpt;
 use super::conversation::{Conversation, holds_messages, read_whole};
 use super::message::starts_conversation;
-use super::sessions::{Sessions, StoredTurns};
-use super::{Item, Source, chatgpt};
-use crate::Cause;
-use crate::encoding::TextFile;
-use crate::error::Fault;
+use super::turns::TurnNames;
+use crate::error::{Cause, Fault};
 use crate::json::{Object, Objects};
 use crate::native::Draft;
+use crate::source::{Item, Source};
+use crate::text_file::TextFile;
 
-pub(super) struct JsonSource {
+pub(crate) struct JsonSource {
     objects: Objects,
-    sessions: Sessions,
+    names: TurnNames,
     /// For conversations that name none.
     session: Option<String>,
     /// The loose objects of one array, or of no array, with that array's number.
@@ -22,15 +22,23 @@ pub(super) struct JsonSource {
 }
 
 impl JsonSource {
-    pub fn new(file: TextFile, session: Option<String>, stored: StoredTurns) -> Self {
+    pub fn new(file: TextFile, session: Option<String>) -> Self {
         let objects = Objects::new(file, "record", limits::MAX_RECORD_BYTES);
-        Self { objects, sessions: Sessions::new(stored), session, run: None }
+        Self { objects, names: TurnNames::default(), session, run: None }
     }
 }
 
 impl Source for JsonSource {
     fn read(&mut self, items: &mut Vec<Item>) -> Result<bool, Fault> {
-        let Self { objects, sessions, session, run } = self;
+        let Self { objects, names, session, run } = self;
+        // On a pipe, a conversation must not wait for the object after its array.
+        if let Some((Some(array), _)) = run
+            && objects.is_at_end_of(*array)?
+            && let Some((_, ended)) = run.take()
+        {
+            ended.finish(names, items);
+            return Ok(true);
+        }
         let object = match objects.next_object() {
             Ok(object) => object,
             Err(fault) if matches!(fault.cause(), Cause::Io(_)) => return Err(fault),
@@ -44,7 +52,7 @@ impl Source for JsonSource {
         };
         let goes_on = |array| object.as_ref().is_some_and(|o| o.array == array && !is_whole(o));
         if let Some((_, ended)) = run.take_if(|(array, _)| !goes_on(*array)) {
-            ended.finish(sessions, items);
+            ended.finish(names, items);
         }
         let Some(object) = object else { return Ok(false) };
 
@@ -52,7 +60,7 @@ impl Source for JsonSource {
         let outcome = if chatgpt::is_conversation(&object.fields) {
             chatgpt::read(object, items).map_err(|cause| cause.at(line))
         } else if holds_messages(&object.fields) {
-            read_whole(object, session.clone(), items).map(|whole| whole.finish(sessions, items))
+            read_whole(object, session.clone(), items).map(|whole| whole.finish(names, items))
         } else {
             let (_, run) = run.get_or_insert_with(|| {
                 let mut shared = Draft::new(Record::new(""), line);

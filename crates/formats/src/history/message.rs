@@ -4,7 +4,7 @@
 use memlane_core::Role;
 
 use super::parts::Parts;
-use crate::Cause;
+use crate::error::Cause;
 use crate::json::{Field, Fields};
 use crate::native::{Draft, missing_content};
 use crate::role::parse_role;

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use memlane_core::Role;
 
-use super::Item;
-use crate::Cause;
+use crate::error::Cause;
 use crate::json::{Field, Fields};
 use crate::native::Draft;
+use crate::source::Item;
 
 pub(super) const NOT_TEXT: &str = "a part that is not text";
 const NO_TEXT: &str = "a message without text";

@@ -6,8 +6,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::Field;
-use crate::Cause;
-use crate::error::quote;
+use crate::error::{Cause, quote};
 
 /// The fields of one object that nothing has taken yet. Nulls are left out.
 #[derive(Default)]

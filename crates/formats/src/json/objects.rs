@@ -7,13 +7,14 @@ use std::io::{self, BufRead, Read};
 use std::path::Path;
 
 use super::{Field, Fields, without_position};
-use crate::Cause;
-use crate::encoding::TextFile;
-use crate::error::{Fault, quote};
+use crate::error::{Cause, Fault, quote};
 use crate::lines::LineCounter;
+use crate::text_file::TextFile;
 
 /// Escapes and decimal digits make an item longer in the file than in memory, at most this many times.
 const MAX_INFLATION: usize = 8;
+/// What may stand between objects.
+const SEPARATORS: &[u8] = b" \t\r\n,";
 
 /// The objects of a file: one a line, spread over lines, or in arrays.
 pub(crate) struct Objects {
@@ -70,7 +71,7 @@ impl InnerLines<'_> {
 impl Objects {
     /// `what` names one object in messages, and `limit_bytes` is its limit once parsed.
     pub(crate) fn open(path: &Path, what: &'static str, limit_bytes: usize) -> Result<Self, Fault> {
-        Ok(Self::new(TextFile::open(path)?, what, limit_bytes))
+        Ok(Self::new(TextFile::open(path, None)?, what, limit_bytes))
     }
 
     pub(crate) fn new(file: TextFile, what: &'static str, limit_bytes: usize) -> Self {
@@ -91,8 +92,7 @@ impl Objects {
         let (start, line) = (self.lines, self.lines.line());
         (self.start, self.failure) = (start, Failure::Unbounded);
         self.take_object().map_err(|cause| cause.at(line))?;
-        let text = str::from_utf8(&self.object)
-            .map_err(|_| Cause::Encoding(self.file.encoding).at(line))?;
+        let text = self.file.validator.check(&self.object).map_err(|cause| cause.at(line))?;
         let fields = serde_json::from_str(text)
             .map_err(|error| explain_syntax(&error, text, line).at(line))?;
         let array = self.open_arrays.last().map(|&(_, number)| number);
@@ -104,11 +104,25 @@ impl Objects {
         }))
     }
 
+    /// Whether the array with this number ends before another object starts.
+    pub(crate) fn is_at_end_of(&mut self, array: usize) -> io::Result<bool> {
+        while let Some(&byte) = self.file.fill_buf()?.first() {
+            if !SEPARATORS.contains(&byte) {
+                return Ok(
+                    byte == b']' && self.open_arrays.last().is_some_and(|open| open.1 == array)
+                );
+            }
+            self.lines.count(byte);
+            self.file.consume(1);
+        }
+        Ok(false)
+    }
+
     fn skip_to_object(&mut self) -> Result<bool, Fault> {
-        while let Some(&byte) = self.file.bytes.fill_buf()?.first() {
+        while let Some(&byte) = self.file.fill_buf()?.first() {
             match (byte, self.open_arrays.len()) {
                 (b'{', _) => return Ok(true),
-                (b' ' | b'\t' | b'\r' | b'\n' | b',', _) => {}
+                _ if SEPARATORS.contains(&byte) => {}
                 (b'[', 0 | 1) => {
                     self.arrays_seen += 1;
                     self.open_arrays.push((self.lines.line(), self.arrays_seen));
@@ -120,7 +134,7 @@ impl Objects {
                 }
             }
             self.lines.count(byte);
-            self.file.bytes.consume(1);
+            self.file.consume(1);
         }
         let Some(&(line, _)) = self.open_arrays.last() else { return Ok(false) };
         self.failure = Failure::UnclosedArray;
@@ -131,28 +145,30 @@ impl Objects {
     fn skip_byte_order_mark(&mut self) -> Result<(), Fault> {
         const MARK: &[u8] = "\u{FEFF}".as_bytes();
         let mut found = Vec::new();
-        self.read_up_to(MARK.len(), &mut found)?;
+        self.extend_line(MARK.len(), &mut found)?;
         if found == MARK {
             return Ok(());
         }
-        self.read_up_to(256, &mut found)?;
+        self.extend_line(256, &mut found)?;
         let cause = match found.utf8_chunks().next().map_or("", |chunk| chunk.valid()) {
-            "" => Cause::Encoding(self.file.encoding),
+            "" => self.file.validator.invalid(),
             text => Cause::NotAnObject(quote(text.lines().next().unwrap_or(text))),
         };
         (self.object, self.start, self.failure) = (found, self.lines, Failure::Stray);
         Err(cause.at(self.lines.line()))
     }
 
-    fn read_up_to(&mut self, len: usize, out: &mut Vec<u8>) -> io::Result<usize> {
-        self.file.bytes.by_ref().take(len as u64).read_to_end(out)
+    /// Appends up to `len` bytes to `line`, but none after its end, which a pipe may not have yet.
+    fn extend_line(&mut self, len: usize, line: &mut Vec<u8>) -> io::Result<usize> {
+        let len = if line.ends_with(b"\n") { 0 } else { len };
+        self.file.by_ref().take(len as u64).read_until(b'\n', line)
     }
 
     fn take_object(&mut self) -> Result<(), Cause> {
         self.object.clear();
         let mut nesting = Nesting::default();
         loop {
-            let available = self.file.bytes.fill_buf()?;
+            let available = self.file.fill_buf()?;
             let last = available.iter().position(|&byte| {
                 self.lines.count(byte);
                 nesting.ends_at(byte)
@@ -162,7 +178,7 @@ impl Objects {
                 return Err(Cause::TooLarge { what: self.what, limit_bytes: self.limit_bytes });
             }
             self.object.extend_from_slice(&available[..len]);
-            self.file.bytes.consume(len);
+            self.file.consume(len);
             if last.is_some() || len == 0 {
                 if nesting.depth == 0 {
                     self.failure = Failure::Delimited;

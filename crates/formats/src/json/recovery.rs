@@ -16,7 +16,7 @@ impl Objects {
                 Ok(None)
             }
             failure => {
-                self.file.bytes.unread(&self.object);
+                self.file.unread(&self.object);
                 self.lines = start;
                 let last_line = self.skip_lines(matches!(failure, Failure::Stray))?;
                 Ok((last_line > start.line() || start.opener().is_some()).then_some(last_line))
@@ -30,7 +30,7 @@ impl Objects {
         if start.opener() == Some(b'[') {
             self.open_arrays.pop();
         }
-        while let Some(&byte) = self.file.bytes.fill_buf()?.first() {
+        while let Some(&byte) = self.file.fill_buf()?.first() {
             if !byte.is_ascii_whitespace() {
                 let opens_line = self.lines.line() > start.line() && self.lines.opener().is_none();
                 let is_like = matches!(byte, b'{' | b'[') && self.lines.indent() <= start.indent();
@@ -40,7 +40,7 @@ impl Objects {
                 last_line = self.lines.line();
             }
             self.lines.count(byte);
-            self.file.bytes.consume(1);
+            self.file.consume(1);
         }
         self.open_arrays.clear();
         Ok(last_line)

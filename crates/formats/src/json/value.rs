@@ -7,8 +7,7 @@ use serde::de::{DeserializeOwned, Deserializer, Visitor};
 use serde_json::value::RawValue;
 
 use super::{Fields, without_position};
-use crate::Cause;
-use crate::error::{escape, quote, shorten};
+use crate::error::{Cause, escape, quote, shorten};
 
 /// A key and its value. The value is valid JSON, kept as written so that long numbers stay exact.
 #[derive(Clone)]

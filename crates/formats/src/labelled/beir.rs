@@ -1,16 +1,14 @@
 //! BEIR's layout (Thakur et al., 2021): a corpus, queries, and graded labels.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::io::Read;
 use std::path::Path;
 
 use memlane_core::{Metric, Query, Record, limits};
 
 use super::{Collection, Layout, Question};
-use crate::encoding::TextFile;
-use crate::error::{Fault, quote};
+use crate::error::{Cause, Fault, FormatError, quote};
 use crate::json::{Fields, Objects};
-use crate::{Cause, FormatError};
+use crate::text_file::read_text;
 
 const LAYOUT: Layout = Layout("BEIR");
 
@@ -33,7 +31,7 @@ pub fn read_beir(folder: &Path) -> Result<Collection, FormatError> {
         Ok(Question { id, query, ..Question::default() })
     })?;
     let labels = folder.join("qrels").join("test.tsv");
-    label(&labels, &mut questions).map_err(|fault| fault.in_file(&labels))?;
+    label(&read_text(&labels, None)?, &mut questions).map_err(|fault| fault.in_file(&labels))?;
     let labelled: HashSet<_> = questions.iter().flat_map(|q| q.relevant.keys()).collect();
     if !records.iter().any(|record| labelled.contains(&record.id)) {
         let cause = LAYOUT.broken("none of its documents is in corpus.jsonl".into());
@@ -69,14 +67,10 @@ fn read_items<T>(
 }
 
 /// Keeps the questions that have a relevant document.
-fn label(path: &Path, questions: &mut Vec<Question>) -> Result<(), Fault> {
-    let (mut file, mut bytes) = (TextFile::open(path)?, Vec::new());
-    file.bytes.read_to_end(&mut bytes)?;
-    let text = str::from_utf8(&bytes).map_err(|_| Cause::Encoding(file.encoding))?;
-    let text = text.replace("\r\n", "\n");
+fn label(text: &str, questions: &mut Vec<Question>) -> Result<(), Fault> {
     let mut grades: HashMap<&str, &mut BTreeMap<String, u32>> =
         questions.iter_mut().map(|question| (&*question.id, &mut question.relevant)).collect();
-    let lines = text.split(['\n', '\r']).zip(1..).filter(|(line, _)| !line.trim().is_empty());
+    let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
     let mut lines = lines.peekable();
     let header = lines.peek().and_then(|(line, _)| columns_named(line));
     for (line, number) in lines.skip(header.is_some().into()) {

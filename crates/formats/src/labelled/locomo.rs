@@ -7,8 +7,8 @@ use memlane_core::{Query, Record};
 use serde::Deserialize;
 
 use super::{Collection, Layout, Question, read_each};
+use crate::error::{Cause, FormatError};
 use crate::json::{Field, Fields};
-use crate::{Cause, FormatError};
 
 const LAYOUT: Layout = Layout("LoCoMo");
 /// From 1. The fifth kind asks about what was never said.

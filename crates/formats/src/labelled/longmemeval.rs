@@ -7,9 +7,9 @@ use memlane_core::{Query, Record};
 use serde::Deserialize;
 
 use super::{Collection, Layout, Question, read_each};
+use crate::error::{Cause, FormatError};
 use crate::json::Fields;
 use crate::role::parse_role;
-use crate::{Cause, FormatError};
 
 const LAYOUT: Layout = Layout("LongMemEval");
 

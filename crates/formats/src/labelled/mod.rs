@@ -13,9 +13,8 @@ pub use longmemeval::read_longmemeval;
 use memlane_core::{Metric, Query, Record, limits};
 use serde::de::DeserializeOwned;
 
-use crate::error::{Fault, quote};
+use crate::error::{Cause, Fault, FormatError, quote};
 use crate::json::{Field, Fields, Objects};
-use crate::{Cause, FormatError};
 
 /// The records of one store, and the questions that are put to it.
 #[derive(Debug, Clone, Default, PartialEq)]

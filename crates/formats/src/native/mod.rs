@@ -4,13 +4,13 @@ mod queries;
 mod records;
 mod writer;
 
-pub use queries::{NamedQuery, read_queries};
+pub use queries::{NamedQuery, read_queries, read_queries_in};
 pub(crate) use records::{Draft, missing_content};
 pub use writer::{metadata_json, record_json, write_export, write_query, write_record};
 
 use memlane_core::{Metadata, Role};
 
-use crate::Cause;
+use crate::error::Cause;
 use crate::json::{Field, Fields};
 use crate::role::parse_role;
 use crate::time::Unit;

@@ -7,10 +7,11 @@ use memlane_core::{Metric, Query, limits};
 
 use super::{Attributes, EMBEDDING, ID, take_as, take_label, take_time};
 use crate::dimensions::Dimensions;
-use crate::error::{Fault, quote};
+use crate::encoding::Encoding;
+use crate::error::{Cause, Fault, FormatError, quote};
 use crate::file_times::{FileTimes, Place, Slot};
 use crate::json::{Field, Fields, Objects};
-use crate::{Cause, FormatError};
+use crate::text_file::TextFile;
 
 const TEXT: &[&str] = &["text", "query", "question", "content"];
 const TIMES: [(&[&str], Slot<NamedQuery>); 3] = [
@@ -36,11 +37,25 @@ pub struct NamedQuery {
 ///
 /// An unknown key is an error, because a filter that is ignored gives wrong answers.
 pub fn read_queries(path: &Path, metric: Metric) -> Result<Vec<NamedQuery>, FormatError> {
-    read_all(path, metric).map_err(|fault| fault.in_file(path))
+    read_queries_in(path, metric, None)
 }
 
-fn read_all(path: &Path, metric: Metric) -> Result<Vec<NamedQuery>, Fault> {
-    let mut objects = Objects::open(path, "query", limits::MAX_QUERY_BYTES)?;
+/// [`read_queries`], for a file that is in `encoding` unless it has a byte-order mark.
+pub fn read_queries_in(
+    path: &Path,
+    metric: Metric,
+    encoding: Option<Encoding>,
+) -> Result<Vec<NamedQuery>, FormatError> {
+    read_all(path, metric, encoding).map_err(|fault| fault.in_file(path))
+}
+
+fn read_all(
+    path: &Path,
+    metric: Metric,
+    encoding: Option<Encoding>,
+) -> Result<Vec<NamedQuery>, Fault> {
+    let mut objects =
+        Objects::new(TextFile::open(path, encoding)?, "query", limits::MAX_QUERY_BYTES);
     let mut reader = Reader { metric, times: FileTimes::new(), dimensions: Dimensions::default() };
     let mut queries = Vec::new();
     while let Some((line, fields)) = objects.next()? {
@@ -50,7 +65,7 @@ fn read_all(path: &Path, metric: Metric) -> Result<Vec<NamedQuery>, Fault> {
     if queries.is_empty() {
         return Err(Cause::Empty("queries").into());
     }
-    reader.times.settle(&mut queries)?;
+    reader.times.resolve(&mut queries)?;
     queries.iter().try_for_each(check_range)?;
     make_ids_unique(&mut queries)?;
     Ok(queries)

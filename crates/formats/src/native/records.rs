@@ -3,9 +3,9 @@
 use memlane_core::{Record, Scalar};
 
 use super::{Attributes, EMBEDDING, ID, take_as, take_label, take_time};
-use crate::Cause;
-use crate::error::quote;
+use crate::error::{Cause, quote};
 use crate::json::{Field, Fields};
+use crate::sessions::ChatTurn;
 use crate::time::Unit;
 
 const TIME: &[&str] = &["timestamp_ms", "timestamp", "created_at", "datetime"];
@@ -20,11 +20,12 @@ pub(crate) struct Draft {
     pub model: Option<String>,
     /// The conversation within which its id may be all that is unique.
     pub scope: Option<String>,
+    pub turn: Option<ChatTurn>,
 }
 
 impl Draft {
     pub fn new(record: Record, line: usize) -> Self {
-        Self { record, line, time: None, model: None, scope: None }
+        Self { record, line, time: None, model: None, scope: None, turn: None }
     }
 
     /// Reads all of `fields`. Those that no record has become metadata.
@@ -46,7 +47,7 @@ impl Draft {
             take_as(&mut fields, &["embedding_chunks"], Field::ranges)?.unwrap_or_default();
         let (time, model) =
             (take_time(&mut fields, TIME)?, take_label(&mut fields, &["embedding_model"])?);
-        let mut draft = Self { record, line, time, model, scope: None };
+        let mut draft = Self { record, line, time, model, scope: None, turn: None };
         // An export's milliseconds are beyond doubt, however small.
         if let (Some(_), Some((exact, Unit::Milliseconds))) = (&draft.model, &draft.time)
             && let Ok(exact) = exact.parse()

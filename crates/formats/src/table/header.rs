@@ -3,8 +3,7 @@
 use std::str::FromStr;
 
 use super::rows::Rows;
-use crate::Cause;
-use crate::error::quote;
+use crate::error::{Cause, quote};
 use crate::json::same_key;
 
 /// Title rows that may come before the header.
@@ -76,38 +75,48 @@ fn fields_of(header: &[String], columns: &[Column]) -> Vec<Option<&'static str>>
     fields
 }
 
-/// Of all ways to read the first rows, takes the one that finds the most known columns.
-pub(super) fn find(head: &[u8], columns: &[Column]) -> Result<Layout, Cause> {
-    let filled = |layout: &Layout| layout.header.iter().filter(|name| !name.is_empty()).count();
-    let mut candidates = Vec::new();
-    for delimiter in [None, Some(b','), Some(b';'), Some(b'\t'), Some(b'|')] {
-        let (mut rows, mut widest) = (Rows::new(head, delimiter), 0);
-        for title_rows in 0..MAX_TITLE_ROWS {
-            let Ok(Some(row)) = rows.next() else { break };
-            let header = Vec::from_iter(row.cells.iter().map(|cell| text_of(cell)));
-            let fields = fields_of(&header, columns);
-            let layout = Layout { delimiter, title_rows, header, fields };
-            // Below a row as wide, a cell that reads "memory" is more likely data than a name.
-            let width = filled(&layout);
-            if width > widest || layout.fields.iter().flatten().count() > 1 {
-                candidates.push(layout);
+impl Layout {
+    /// Whether `head` has a whole row below the header.
+    pub fn has_row_in(&self, head: &[u8]) -> bool {
+        let mut rows = Rows::new(head, self.delimiter);
+        (0..self.title_rows + 2).all(|_| matches!(rows.next(), Ok(Some(_))))
+    }
+
+    /// Of all ways to read the first rows, takes the one that finds the most known columns.
+    pub fn find(head: &[u8], columns: &[Column]) -> Result<Self, Cause> {
+        let filled = |layout: &Layout| layout.header.iter().filter(|name| !name.is_empty()).count();
+        let mut candidates = Vec::new();
+        for delimiter in [None, Some(b','), Some(b';'), Some(b'\t'), Some(b'|')] {
+            let (mut rows, mut widest) = (Rows::new(head, delimiter), 0);
+            for title_rows in 0..MAX_TITLE_ROWS {
+                let Ok(Some(row)) = rows.next() else { break };
+                let header = Vec::from_iter(row.cells.iter().map(|cell| text_of(cell)));
+                let fields = fields_of(&header, columns);
+                let layout = Layout { delimiter, title_rows, header, fields };
+                // Below a row as wide, a cell that reads "memory" is more likely data than a name.
+                let width = filled(&layout);
+                if width > widest || layout.fields.iter().flatten().count() > 1 {
+                    candidates.push(layout);
+                }
+                widest = widest.max(width);
             }
-            widest = widest.max(width);
         }
+        let rank = |layout: &Layout| {
+            let has_text = layout.fields.contains(&Some("content"));
+            std::cmp::Reverse((has_text, layout.fields.iter().flatten().count(), filled(layout)))
+        };
+        let best = candidates.into_iter().min_by_key(rank).ok_or(Cause::UnclosedQuote)?;
+        let found =
+            || Vec::from_iter(best.header.iter().take(8).map(|name| quote(name))).join(", ");
+        if let Some(absent) = columns
+            .iter()
+            .find(|own| !own.name.is_empty() && !best.fields.contains(&Some(own.field)))
+        {
+            return Err(Cause::NoSuchColumn { name: quote(&absent.name), found: found() });
+        }
+        if !best.fields.contains(&Some("content")) {
+            return Err(Cause::NoTextColumn { found: found() });
+        }
+        Ok(best)
     }
-    let rank = |layout: &Layout| {
-        let has_text = layout.fields.contains(&Some("content"));
-        std::cmp::Reverse((has_text, layout.fields.iter().flatten().count(), filled(layout)))
-    };
-    let best = candidates.into_iter().min_by_key(rank).ok_or(Cause::UnclosedQuote)?;
-    let found = || Vec::from_iter(best.header.iter().take(8).map(|name| quote(name))).join(", ");
-    if let Some(absent) =
-        columns.iter().find(|own| !own.name.is_empty() && !best.fields.contains(&Some(own.field)))
-    {
-        return Err(Cause::NoSuchColumn { name: quote(&absent.name), found: found() });
-    }
-    if !best.fields.contains(&Some("content")) {
-        return Err(Cause::NoTextColumn { found: found() });
-    }
-    Ok(best)
 }

@@ -4,38 +4,38 @@ mod header;
 mod rows;
 
 pub use header::Column;
-use header::{Layout, text_of};
+pub(crate) use header::Layout;
+use header::text_of;
 use rows::{Row, Rows};
 
-use crate::encoding::{Rereadable, TextFile};
-use crate::error::Fault;
-use crate::history::{Item, Source};
+use crate::encoding::Validator;
+use crate::error::{Cause, Fault};
 use crate::json::{Fields, same_key};
 use crate::native::Draft;
-use crate::{Cause, parse_scalar};
+use crate::source::{Item, Source};
+use crate::text_file::TextFile;
+use crate::words::parse_scalar;
 
 pub(crate) struct Table {
-    rows: Rows<Rereadable>,
-    encoding: &'static str,
+    rows: Rows<TextFile>,
+    validator: Validator,
     layout: Layout,
     titles: Vec<Item>,
 }
 
 impl Table {
-    /// `head` is the start of the file.
-    pub fn layout_of(head: &[u8], columns: &[Column]) -> Result<Layout, Cause> {
-        header::find(head, columns)
-    }
-
     pub fn new(file: TextFile, layout: Layout) -> Result<Self, Fault> {
-        let mut rows = Rows::new(file.bytes, layout.delimiter);
+        let validator = file.validator.clone();
+        let mut rows = Rows::new(file, layout.delimiter);
         let mut titles = Vec::new();
         for _ in 0..layout.title_rows {
             titles
                 .extend(rows.next()?.map(|row| Item::Omitted("a row above the header", row.line)));
         }
-        rows.next()?;
-        Ok(Self { rows, encoding: file.encoding, layout, titles })
+        if let Some(Row { line, cells }) = rows.next()? {
+            validator.check(&cells.join(&b',')).map_err(|cause| cause.at(line))?;
+        }
+        Ok(Self { rows, validator, layout, titles })
     }
 
     fn item_of(&self, Row { line, cells }: Row) -> Result<Item, Cause> {
@@ -43,8 +43,8 @@ impl Table {
         if cells.iter().map(|cell| text_of(cell)).eq(header.iter().cloned()) {
             return Ok(Item::Omitted("a repeated header", line));
         }
-        let cells = cells.into_iter().map(String::from_utf8).collect::<Result<Vec<_>, _>>();
-        let mut cells = cells.map_err(|_| Cause::Encoding(self.encoding))?;
+        let cells = cells.iter().map(|cell| self.validator.check(cell).map(String::from));
+        let mut cells = cells.collect::<Result<Vec<_>, _>>()?;
         let is_filled = |cell: &String| !cell.trim().is_empty();
         let expected = header.iter().rposition(is_filled).map_or(0, |last| last + 1);
         if cells.len() < expected || cells.iter().skip(header.len()).any(is_filled) {

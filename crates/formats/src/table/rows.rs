@@ -1,15 +1,18 @@
 //! Cuts a table into rows of cells.
 //!
-//! The csv crate lets one unclosed quote swallow the rows after it without a word, and has no limit
-//! on a row's size.
+//! The csv crate's parser is fed a cell at a time. By itself it lets an unclosed quote swallow the
+//! rows after it, misses a quote after a blank, and has no limit on a row's size.
 
 use std::io::{self, BufRead};
 
+use csv_core::ReadFieldResult;
 use memlane_core::limits::MAX_RECORD_BYTES;
 
-use crate::Cause;
-use crate::error::Fault;
+use crate::error::{Cause, Fault};
 use crate::lines::LineCounter;
+
+/// The delimiter of a table with a single column.
+const NEVER_IN_UTF8: u8 = 0xFF;
 
 pub(super) struct Row {
     pub line: usize,
@@ -18,87 +21,96 @@ pub(super) struct Row {
 
 pub(super) struct Rows<R> {
     source: R,
-    /// `None` for a single column.
-    pub delimiter: Option<u8>,
+    parser: csv_core::Reader,
+    is_single_column: bool,
     lines: LineCounter,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum State {
-    CellStart,
-    Bare,
-    Quoted,
-    AfterQuote,
-}
-
 impl<R: BufRead> Rows<R> {
+    /// Without a `delimiter`, each row is one cell.
     pub fn new(source: R, delimiter: Option<u8>) -> Self {
-        Self { source, delimiter, lines: LineCounter::default() }
-    }
-
-    fn next_byte(&mut self) -> io::Result<Option<u8>> {
-        let Some(&byte) = self.source.fill_buf()?.first() else { return Ok(None) };
-        self.source.consume(1);
-        self.lines.count(byte);
-        Ok(Some(byte))
+        let parser =
+            csv_core::ReaderBuilder::new().delimiter(delimiter.unwrap_or(NEVER_IN_UTF8)).build();
+        Self { source, parser, is_single_column: delimiter.is_none(), lines: Default::default() }
     }
 
     /// The next row that is not blank. After a fault, it is unknown where rows begin.
     pub fn next(&mut self) -> Result<Option<Row>, Fault> {
-        loop {
-            let Some(row) = self.next_or_blank()? else { return Ok(None) };
-            if row.cells.iter().any(|cell| !cell.trim_ascii().is_empty()) {
-                return Ok(Some(row));
+        while self.skip(b" \r\n")? {
+            let line = self.lines.line();
+            let cells = self.read_cells().map_err(|cause| cause.at(line))?;
+            if cells.iter().any(|cell| !cell.trim_ascii().is_empty()) {
+                return Ok(Some(Row { line, cells }));
             }
         }
+        Ok(None)
     }
 
-    fn next_or_blank(&mut self) -> Result<Option<Row>, Fault> {
-        let mut row = Row { line: self.lines.line(), cells: Vec::new() };
-        let (mut cell, mut state, mut cell_line) = (Vec::new(), State::CellStart, row.line);
-        for size in 0.. {
-            if size > 4 * MAX_RECORD_BYTES {
-                return Err(
-                    Cause::TooLarge { what: "row", limit_bytes: MAX_RECORD_BYTES }.at(row.line)
-                );
+    /// Moves past any of `bytes`, and says whether something follows.
+    fn skip(&mut self, bytes: &[u8]) -> io::Result<bool> {
+        while let Some(&byte) = self.source.fill_buf()?.first() {
+            if !bytes.contains(&byte) {
+                return Ok(true);
             }
-            match (self.next_byte()?, state) {
-                (None, State::Quoted) => return Err(Cause::UnclosedQuote.at(row.line)),
-                (None, _) if size == 0 => return Ok(None),
-                (Some(b'"'), State::Quoted) => state = State::AfterQuote,
-                (Some(byte), State::Quoted) => cell.push(byte),
-                (None | Some(b'\n' | b'\r'), _) => break,
-                (byte, _) if byte == self.delimiter => {
-                    row.cells.push(std::mem::take(&mut cell));
-                    (state, cell_line) = (State::CellStart, self.lines.line());
-                }
-                (Some(b'"'), State::CellStart) => state = State::Quoted,
-                (Some(b' '), State::CellStart) => {}
-                (Some(b'"'), State::AfterQuote) => {
-                    cell.push(b'"');
-                    state = State::Quoted;
-                }
-                (Some(b' '), State::AfterQuote) if self.is_at_cell_end()? => {}
-                (Some(_), State::AfterQuote) if self.lines.line() > cell_line => {
-                    return Err(Cause::UnclosedQuote.at(row.line));
-                }
-                // A bare cell that happens to begin with a quotation.
-                (Some(byte), State::AfterQuote) => {
-                    cell = [b"\"", &cell[..], &[b'"', byte]].concat();
-                    state = State::Bare;
-                }
-                (Some(byte), _) => {
-                    cell.push(byte);
-                    state = State::Bare;
-                }
-            }
+            self.lines.count(byte);
+            self.source.consume(1);
         }
-        row.cells.push(cell);
-        Ok(Some(row))
+        Ok(false)
     }
 
-    fn is_at_cell_end(&mut self) -> io::Result<bool> {
-        let next = self.source.fill_buf()?.iter().copied().find(|&byte| byte != b' ');
-        Ok(matches!(next, None | Some(b'\n' | b'\r')) || next == self.delimiter)
+    fn read_cells(&mut self) -> Result<Vec<Vec<u8>>, Cause> {
+        let (mut cells, mut cell, mut written) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut output, mut row_bytes) = ([0; 1024], 0);
+        while row_bytes <= 4 * MAX_RECORD_BYTES {
+            let input = self.source.fill_buf()?;
+            let (result, taken, given) = self.parser.read_field(input, &mut output);
+            input[..taken].iter().for_each(|&byte| self.lines.count(byte));
+            written.extend(&input[..taken]);
+            cell.extend(&output[..given]);
+            self.source.consume(taken);
+            row_bytes += taken;
+            let is_last = match result {
+                ReadFieldResult::InputEmpty | ReadFieldResult::OutputFull => continue,
+                ReadFieldResult::Field { record_end } => record_end,
+                ReadFieldResult::End => true,
+            };
+            // Unless the file has ended, the last byte is a delimiter or a line break.
+            written.truncate(written.len() - taken.min(1));
+            cells.push(check_quotes(&written, std::mem::take(&mut cell))?);
+            written.clear();
+            if is_last {
+                // An invalid byte goes back in, to be reported.
+                return Ok(if self.is_single_column {
+                    vec![cells.join(&NEVER_IN_UTF8)]
+                } else {
+                    cells
+                });
+            }
+            self.skip(b" ")?;
+        }
+        Err(Cause::TooLarge { what: "row", limit_bytes: MAX_RECORD_BYTES })
+    }
+}
+
+/// Judges a cell whose quote is not closed at its end, which the parser takes without a word.
+fn check_quotes(written: &[u8], mut cell: Vec<u8>) -> Result<Vec<u8>, Cause> {
+    let Some(mut rest) = written.strip_prefix(b"\"") else { return Ok(cell) };
+    let after_quote = loop {
+        rest = match rest {
+            [] => return Err(Cause::UnclosedQuote),
+            [b'"', b'"', rest @ ..] => rest,
+            [b'"', rest @ ..] => break rest,
+            [_, rest @ ..] => rest,
+        };
+    };
+    cell.truncate(cell.len() - after_quote.len());
+    if after_quote.iter().all(|&byte| byte == b' ') {
+        Ok(cell)
+    } else if cell.contains(&b'\n') || cell.contains(&b'\r') {
+        // The quote that seems to close it opens a cell of a later row.
+        Err(Cause::UnclosedQuote)
+    } else {
+        // A bare cell that happens to begin with a quotation.
+        Ok([b"\"", &cell[..], b"\"", after_quote].concat())
     }
 }

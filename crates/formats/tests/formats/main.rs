@@ -6,10 +6,13 @@ mod examples;
 mod labelled;
 mod layouts;
 mod mutations;
+#[cfg(unix)]
+mod pipes;
 mod queries;
 mod records;
 mod recovery;
 mod runs;
+mod sessions;
 mod tables;
 mod times;
 mod vectors;

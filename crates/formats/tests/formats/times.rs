@@ -53,7 +53,7 @@ fn a_file_of_seconds_under_a_key_that_names_milliseconds_is_refused() {
 }
 
 #[test]
-fn other_dates_settle_the_order_of_day_and_month() {
+fn other_dates_decide_the_order_of_day_and_month() {
     let expected = [MARCH_1, MARCH_1 + 24 * DAY];
     assert_eq!(times(&["01/03/2026", "25/03/2026"]).unwrap(), expected);
     assert_eq!(times(&["03/01/2026", "03/25/2026"]).unwrap(), expected);
@@ -61,7 +61,7 @@ fn other_dates_settle_the_order_of_day_and_month() {
 }
 
 #[test]
-fn an_unsettled_date_is_not_guessed() {
+fn an_ambiguous_date_is_not_guessed() {
     assert_refused(times(&["2026-03-25", "03/04/2026"]), 2, r#""03/04/2026" is ambiguous"#);
     assert_refused(times(&["25/03/2026", "03/25/2026", "03/04/2026"]), 3, "ambiguous");
 }

@@ -33,7 +33,13 @@ impl Workload {
         let input = flags.source.read(flags.metric)?;
         let query_file = flags.query_file.as_ref();
         let query_file = query_file.map(|path| {
-            read_query_file(path, flags.query_vectors.as_deref(), flags.metric, flags.queries)
+            read_query_file(
+                path,
+                flags.query_vectors.as_deref(),
+                flags.metric,
+                flags.source.encoding,
+                flags.queries,
+            )
         });
         let query_file = query_file.transpose()?;
         let query_count =

@@ -1,0 +1,21 @@
+//! What the reader of records asks of each format.
+
+use crate::error::Fault;
+use crate::native::Draft;
+
+/// What a format makes of a piece of a file.
+#[allow(clippy::large_enum_variant, reason = "nearly all items are drafts")]
+pub(crate) enum Item {
+    Draft(Draft),
+    /// A fault, and the last line that was passed over with it.
+    Bad(Fault, Option<usize>),
+    /// Something without text, and its line.
+    Omitted(&'static str, usize),
+}
+
+/// A file in one format.
+pub(crate) trait Source {
+    /// Appends what comes next, and says whether more may follow. It reads no further than it must,
+    /// so that a pipe's records do not wait for later ones.
+    fn read(&mut self, items: &mut Vec<Item>) -> Result<bool, Fault>;
+}
