@@ -14,6 +14,7 @@ use crate::machine::Machine;
 use crate::trials::{Outcome, Trial};
 
 const TRIALS_PER_HISTORY: usize = 50;
+const ONLY: &str = "MEMLANE_DISK_OPERATION";
 
 pub fn setting(variable: &str, default: usize) -> usize {
     env::var(variable).map_or(default, |value| value.parse().expect(variable))
@@ -45,25 +46,33 @@ pub fn run(trial: Trial, count: usize, syncs: Syncs) -> Findings {
             scope.spawn(work);
         }
     });
-    Findings(findings.into_inner().unwrap())
+    let findings = findings.into_inner().unwrap();
+    let is_narrowed = env::var_os(ONLY).is_some() && !findings.is_empty();
+    assert!(findings.len() == count || is_narrowed, "most trials found nothing to try");
+    Findings(findings)
 }
 
 fn try_history(history: usize, trial: Trial, count: usize, syncs: Syncs) -> Vec<Finding> {
     let seed = (setting("MEMLANE_DISK_SEED", 0) << 32) + history;
     let (mut rng, mut machine) = (Random::seed_from_u64(seed as u64), Machine::new());
     let episodes = history::record(&mut machine, history % 2 == 1, syncs, &mut rng);
-    // Every step has its turn, and the making of the store a second one.
-    let mut turns = Vec::from_iter(episodes.iter().chain(episodes.first()));
-    turns.shuffle(&mut rng);
-    let attempts = turns.iter().cycle().take(50 * count);
-    let findings = attempts.filter_map(|episode| {
+    let mut by_operation = BTreeMap::<_, Vec<_>>::new();
+    for (number, episode) in episodes.iter().enumerate() {
+        let operation = if number == 0 { "create" } else { episode.step.name };
+        by_operation.entry(operation).or_default().push(episode);
+    }
+    if let Ok(only) = env::var(ONLY) {
+        by_operation.retain(|&operation, _| operation == only);
+    }
+    // Operations take turns, from a random one on.
+    let turns = by_operation.iter().cycle().skip(rng.random_range(0..100)).take(50 * count);
+    let findings = turns.filter_map(|(&operation, episodes)| {
         // Threads can change the calls of one step, which then must not change later trials.
-        let outcome = trial(&mut machine, episode, &mut Random::from_rng(&mut rng))?;
-        Some(Finding { history, operation: episode.step.name, outcome })
+        let mut rng = Random::from_rng(&mut rng);
+        let outcome = trial(&mut machine, episodes.choose(&mut rng)?, &mut rng)?;
+        Some(Finding { history, operation, outcome })
     });
-    let findings = Vec::from_iter(findings.take(count));
-    assert_eq!(findings.len(), count, "most trials found nothing to try");
-    findings
+    findings.take(count).collect()
 }
 
 impl Findings {

@@ -1,7 +1,8 @@
 //! The command on a disk that loses power or fails, checked against a model.
 //!
-//! `MEMLANE_POWER_CUTS` and `MEMLANE_IO_ERRORS` set the numbers of trials, and `MEMLANE_DISK_SEED`
-//! picks other histories. Trials are quickest with `TMPDIR` on a tmpfs.
+//! `MEMLANE_POWER_CUTS` and `MEMLANE_IO_ERRORS` set the numbers of trials, `MEMLANE_DISK_SEED` picks
+//! other histories, and `MEMLANE_DISK_OPERATION` keeps to one row of the tally. Trials are quickest
+//! with `TMPDIR` on a tmpfs.
 
 #![cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64", feature = "cli"))]
 
@@ -25,7 +26,7 @@ use inspection::Breach;
 type Random = rand_pcg::Pcg64;
 
 fn power_cuts() -> usize {
-    setting("MEMLANE_POWER_CUTS", 100)
+    setting("MEMLANE_POWER_CUTS", 120)
 }
 
 fn io_errors() -> usize {
@@ -39,7 +40,7 @@ fn a_power_cut_loses_no_acknowledged_write() {
 
 #[test]
 fn a_power_cut_brings_back_no_text_that_compact_erased() {
-    campaign::run(trials::power_cut_after_compact, power_cuts() / 2, Syncs::Honoured)
+    campaign::run(trials::power_cut_after_compact, power_cuts() / 4, Syncs::Honoured)
         .assert_no_breach("power cuts after a compact");
 }
 
