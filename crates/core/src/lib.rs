@@ -30,17 +30,25 @@
 //! ```
 
 mod arrays;
+mod config;
 mod dense;
 mod error;
+mod features;
+mod filter;
+mod ids;
+mod kernel;
 pub mod limits;
 mod metric;
+mod options;
 mod parallel;
 #[doc(hidden)]
 pub mod plumbing;
 mod query;
+mod ranking;
 mod record;
 mod search;
 mod segment;
+mod snapshot;
 mod sparse;
 mod store;
 mod system;
@@ -48,19 +56,19 @@ mod text;
 mod top_k;
 mod work;
 
-pub use dense::DenseBackend;
-#[doc(hidden)]
-pub use dense::kernel::Kernel;
+pub use config::DenseBackend;
 pub use error::{Error, Result};
+pub use filter::Filter;
+#[doc(hidden)]
+pub use kernel::Kernel;
 pub use metric::Metric;
+pub use options::{Branch, Ranking, SearchOptions, Signal};
 #[doc(hidden)]
 pub use parallel::usable_cores;
 pub use parallel::{ParallelMode, ThreadPool};
-pub use query::{Filter, Query};
+pub use query::Query;
+pub use ranking::{BranchHit, Explanation, Hit, SearchResult, StageTimings};
 pub use record::{Metadata, Record, Role, Scalar};
-pub use search::{
-    Branch, BranchHit, Explanation, Hit, Ranking, SearchOptions, SearchResult, Signal, StageTimings,
-};
 pub use sparse::Bm25;
 pub use store::{MemoryStore, Snapshot, StoreBuilder, StoreStats};
 #[doc(hidden)]

@@ -1,7 +1,6 @@
 //! The stated limits. Anything over one is refused with [`Error::LimitExceeded`].
 
-use crate::error::require;
-use crate::{Error, Result};
+use crate::error::{Error, Result, require};
 
 /// Bytes in one record: its text, attributes and vectors together.
 pub const MAX_RECORD_BYTES: usize = 16 << 20;

@@ -1,6 +1,8 @@
 //! How vectors are compared, and which vectors can be.
 
-use crate::{Error, Result, limits};
+use crate::error::{Error, Result};
+use crate::kernel::float;
+use crate::limits;
 
 /// Squares of lengths in this range, and their sums, stay normal 32-bit numbers.
 const MIN_LENGTH: f64 = 1e-15;
@@ -10,10 +12,10 @@ const MAX_LENGTH: f64 = 1e15;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Metric {
-    /// The cosine of the angle between them.
+    /// The cosine of the angle between the vectors.
     #[default]
     Cosine,
-    /// Their Euclidean distance, negated.
+    /// The Euclidean distance between the vectors, negated.
     L2,
 }
 
@@ -24,8 +26,8 @@ impl Metric {
             return Err(Error::EmptyVector);
         }
         limits::check("the number of dimensions", vector.len(), limits::MAX_DIMENSIONS)?;
-        // The usual case, in a loop that vectorises. NaN fails it too.
-        let squared = crate::dense::kernel::float::sum_of(vector, vector, |a, b| a * b);
+        // Most vectors pass this check, whose loop vectorises. One with a NaN fails it.
+        let squared = float::sum_of(vector, vector, |a, b| a * b);
         if (4.0 * MIN_LENGTH.powi(2)..MAX_LENGTH.powi(2) / 4.0).contains(&squared.into()) {
             return Ok(());
         }

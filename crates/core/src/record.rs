@@ -5,7 +5,9 @@ use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
-use crate::{Error, Metric, Result, limits};
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::metric::Metric;
 
 /// Who or what produced a record.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -129,7 +131,7 @@ macro_rules! scalar_from {
 }
 scalar_from!(bool => Bool, i32 => Int, i64 => Int, f64 => Float, &str => Text, String => Text);
 
-/// Named values that a filter can match by equality.
+/// Mentions values that a filter can match by equality.
 pub type Metadata = BTreeMap<String, Scalar>;
 
 pub(crate) fn metadata_bytes(metadata: &Metadata) -> usize {
@@ -144,7 +146,8 @@ pub(crate) fn metadata_bytes(metadata: &Metadata) -> usize {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Record {
-    /// Unique in a store; adding it again replaces the record. If empty, the store makes one up.
+    /// The record's name, unique in a store; adding it again replaces the record. If empty, the
+    /// store makes one up.
     pub id: String,
     /// The text that keyword search reads.
     pub content: String,
@@ -156,13 +159,14 @@ pub struct Record {
     pub session_id: Option<String>,
     /// The agent it belongs to.
     pub agent_id: Option<String>,
-    /// Milliseconds since 1970 UTC. An undated record ranks as if it were one half-life old,
-    /// and matches no time filter.
+    /// When it happened, in milliseconds since 1970 UTC. An undated record ranks as if it were one
+    /// half-life old, and matches no time filter.
     pub timestamp_ms: Option<i64>,
-    /// From 0 to 1; 0.5 unless set.
+    /// How much the record matters, from 0 to 1; 0.5 unless set.
     pub importance: f32,
-    /// None, one, or one for each chunk of a long text, in which case the best chunk counts.
-    /// A `MemoryStore` keeps them at 16 bits: a component moves by up to 1/32,767 of its vector's largest.
+    /// The record's vectors: none, one, or one for each chunk of a long text, in which case the
+    /// best chunk counts. A `MemoryStore` keeps them at 16 bits: a component moves by up to
+    /// 1/32,767 of its vector's largest.
     pub embeddings: Vec<Vec<f32>>,
     /// For each vector, the bytes of `content` that it stands for; or empty, if that is not known.
     pub chunks: Vec<Range<usize>>,

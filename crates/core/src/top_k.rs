@@ -1,40 +1,44 @@
 //! The best k of a stream of scored records.
 
+use crate::ids::Position;
+
 /// A score and a record's position in its snapshot, packed so that a greater value is a better
 /// candidate: a higher score, or an equal one that was added earlier.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Candidate(pub u64);
+pub struct Candidate(pub(crate) u64);
 
 const SIGN: u32 = 1 << 31;
 
 impl Candidate {
-    /// Below every real candidate.
-    pub const NONE: Self = Self(0);
+    /// A value below every real candidate.
+    pub(crate) const NONE: Self = Self(0);
 
+    /// The record at `position`, with the score that a branch gave it.
     #[inline(always)]
-    pub fn new(score: f32, position: u32) -> Self {
+    pub fn new(score: f32, position: Position) -> Self {
         // Adding zero turns -0 into 0, so that they tie.
         let bits = (score + 0.0).to_bits();
         let ordered = if bits & SIGN == 0 { bits | SIGN } else { !bits };
-        Self(u64::from(ordered) << 32 | u64::from(!position))
+        Self(u64::from(ordered) << 32 | u64::from(!position.0))
     }
 
     #[inline(always)]
-    pub fn score(self) -> f32 {
+    pub(crate) fn score(self) -> f32 {
         let ordered = (self.0 >> 32) as u32;
         f32::from_bits(if ordered & SIGN == 0 { !ordered } else { ordered & !SIGN })
     }
 
     #[inline(always)]
-    pub fn position(self) -> u32 {
-        !(self.0 as u32)
+    pub(crate) fn position(self) -> Position {
+        Position(!(self.0 as u32))
     }
 }
 
-/// Buffers up to 2k candidates and then selects, which costs less than a heap's sifting.
+/// The best k so far. It buffers up to 2k candidates and then selects, which costs less than a
+/// heap's sifting.
 pub(crate) struct TopK {
     k: usize,
-    /// Nothing at or below this can be among the best k.
+    /// The floor: nothing at or below it can be among the best k.
     floor: Candidate,
     kept: Vec<Candidate>,
 }
@@ -77,7 +81,7 @@ impl TopK {
         }
     }
 
-    /// For when k candidates at or above `floor` are held elsewhere.
+    /// Raises the floor, which is sound if k candidates at or above it are held elsewhere.
     pub fn raise_floor(&mut self, floor: Candidate) {
         self.floor = self.floor.max(floor);
     }
@@ -91,7 +95,7 @@ impl TopK {
         other.kept.drain(..).for_each(|candidate| self.push(candidate));
     }
 
-    /// Best first.
+    /// The best k candidates, best first.
     pub fn into_sorted(mut self) -> Vec<Candidate> {
         if self.kept.len() > self.k {
             self.tighten();
@@ -113,7 +117,7 @@ mod tests {
         for _ in 0..500 {
             let (k, len) = (rng.random_range(1..20), rng.random_range(0..200));
             let mut scored: Vec<_> =
-                (0..len).map(|i| (rng.random_range(-9..9) as f32, i)).collect();
+                (0..len).map(|i| (rng.random_range(-9..9) as f32, Position(i))).collect();
             let mut best = TopK::new(k);
             scored.iter().for_each(|&(score, position)| best.push(Candidate::new(score, position)));
             scored.sort_by(|a, b| b.0.total_cmp(&a.0));

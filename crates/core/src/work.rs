@@ -11,11 +11,11 @@ thread_local! {
 pub struct Work {
     /// Postings and column entries that BM25 scored.
     pub postings: usize,
-    /// Postings, columns and record lengths.
+    /// The bytes of postings, columns and record lengths that were read.
     pub keyword_bytes: usize,
     /// Nodes that walks of the `tuned` graph scored.
     pub graph_nodes: usize,
-    /// Codes, links and floats.
+    /// The bytes of codes, sketches, links and vectors that were read.
     pub dense_bytes: usize,
 }
 
@@ -27,7 +27,7 @@ impl Work {
     }
 
     #[inline]
-    pub(crate) fn note(self) {
+    pub(crate) fn record(self) {
         let done = DONE.get();
         DONE.set(Self {
             postings: done.postings.wrapping_add(self.postings),

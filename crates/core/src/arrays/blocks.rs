@@ -1,4 +1,5 @@
-//! A file of blocks, then a checksum for each. It is mapped, and a block is verified when first read.
+//! A file of blocks, then a checksum for each. It is mapped, and a block is verified when first
+//! read.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -47,7 +48,7 @@ impl BlockWriter {
         Ok(())
     }
 
-    /// `unit` divides a block.
+    /// Writes zeros up to a multiple of `unit` bytes. `unit` must divide a block.
     pub fn pad_to(&mut self, unit: usize) {
         self.pending.resize(self.pending.len().next_multiple_of(unit), 0);
     }
@@ -69,6 +70,7 @@ impl BlockWriter {
     }
 }
 
+/// A mapped file of blocks.
 pub(crate) struct BlockFile {
     pub name: u64,
     seed: u64,
@@ -76,7 +78,7 @@ pub(crate) struct BlockFile {
     modified: Option<SystemTime>,
     map: Mmap,
     blocks: usize,
-    /// A bit for each block.
+    /// A bit for each block, set once it has matched its checksum.
     verified: Box<[AtomicU64]>,
     is_damaged: AtomicBool,
 }
@@ -140,7 +142,8 @@ impl BlockFile {
         self.is_damaged.load(Relaxed)
     }
 
-    /// Also false if the file has changed since it was mapped: reading a cut one would crash.
+    /// Whether the file has shown no damage, and has not changed since it was mapped: reading a cut
+    /// one would crash.
     pub fn is_intact(&self) -> bool {
         let is_unchanged = self.file.metadata().is_ok_and(|now| {
             now.len() == self.map.len() as u64 && now.modified().ok() == self.modified

@@ -12,10 +12,11 @@ use super::blocks::BlockFile;
 pub(super) const CACHE_LINE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
 
-/// Starts on a cache line. Large arrays sit on huge pages where the system offers them, because
-/// a graph walk otherwise misses the TLB on nearly every node.
+/// An array that starts on a cache line. Large arrays sit on huge pages where the system offers
+/// them, because a graph walk otherwise misses the TLB on nearly every node.
 pub(crate) struct Flat<T> {
-    /// Points into `owner`, whose bytes never move. So reading need not ask which kind that is.
+    /// A pointer into `owner`, whose bytes never move. So reading need not ask what kind of owner
+    /// it is.
     values: NonNull<[T]>,
     owner: Owner<T>,
 }
@@ -63,17 +64,13 @@ impl<T: Pod> Flat<T> {
         Some(Self { values: values.into(), owner: Owner::File { _file: file.clone() } })
     }
 
-    /// The rest of a mapping was never touched, so it takes no memory.
+    /// Keeps the first `len` values. A mapping is not copied: its untouched rest takes no memory.
     pub fn truncated(mut self, len: usize) -> Self {
         if matches!(self.owner, Owner::Heap { .. }) && len < self.len() {
             return self[..len].to_vec().into();
         }
         self.values = (&mut self[..len]).into();
         self
-    }
-
-    pub fn size_bytes(&self) -> usize {
-        size_of_val(&self[..])
     }
 }
 

@@ -1,35 +1,42 @@
-//! Finds a hash in a sorted array in constant time.
+//! Finds the values of a hash in constant time.
 
 use std::ops::Range;
 
-use super::Flat;
+use bytemuck::Pod;
 
-pub(crate) struct HashIndex {
-    hashes: Flat<u64>,
+use super::flat::Flat;
+
+pub(crate) struct HashIndex<T> {
+    /// The hashes, in order.
+    pub hashes: Flat<u64>,
     /// Where each equal slice of the hash range starts in `hashes`.
     buckets: Flat<u32>,
+    /// The value for each of `hashes`.
+    pub values: Flat<T>,
 }
 
-crate::arrays::saved_fields!(HashIndex { hashes, buckets });
+crate::arrays::saved_fields!(HashIndex<T> { hashes, buckets, values });
 
 fn bucket_of(hash: u64, buckets: usize) -> usize {
     ((u128::from(hash) * buckets as u128) >> 64) as usize
 }
 
-impl HashIndex {
-    pub fn new(sorted_hashes: Flat<u64>) -> Self {
-        let count = sorted_hashes.len() / 2 + 1;
+impl<T: Pod> HashIndex<T> {
+    /// Indexes pairs of a hash and a value, which must be in the order of their hashes.
+    pub fn new(sorted: &[(u64, T)]) -> Self {
+        let count = sorted.len() / 2 + 1;
         let mut buckets = vec![0u32; count + 1];
-        for &hash in sorted_hashes.iter() {
+        for &(hash, _) in sorted {
             buckets[bucket_of(hash, count) + 1] += 1;
         }
         for bucket in 0..count {
             buckets[bucket + 1] += buckets[bucket];
         }
-        Self { hashes: sorted_hashes, buckets: buckets.into() }
+        let (hashes, values): (Vec<_>, Vec<_>) = sorted.iter().copied().unzip();
+        Self { hashes: hashes.into(), buckets: buckets.into(), values: values.into() }
     }
 
-    /// The positions that hold `hash`.
+    /// The indexes at which `hashes` holds `hash`.
     pub fn find(&self, hash: u64) -> Range<usize> {
         let bucket = bucket_of(hash, self.buckets.len() - 1);
         let start = self.buckets[bucket] as usize;
@@ -38,11 +45,8 @@ impl HashIndex {
             ..start + hashes.partition_point(|&other| other <= hash)
     }
 
-    pub fn hashes(&self) -> &[u64] {
-        &self.hashes
-    }
-
-    pub fn size_bytes(&self) -> usize {
-        self.hashes.size_bytes() + self.buckets.size_bytes()
+    /// The values that have `hash`.
+    pub fn get(&self, hash: u64) -> impl Iterator<Item = T> {
+        self.values[self.find(hash)].iter().copied()
     }
 }

@@ -2,7 +2,8 @@
 
 use bytemuck::Pod;
 
-use super::{Flat, Lazy};
+use super::flat::Flat;
+use super::lazy::Lazy;
 
 pub(crate) struct Jagged<T> {
     offsets: Flat<u64>,
@@ -13,17 +14,17 @@ crate::arrays::saved_fields!(Jagged<T> { offsets, values });
 
 impl<T: Pod> Jagged<T> {
     /// Groups `(list, value)` pairs, keeping their order within each list.
-    pub fn grouped(lists: usize, pairs: impl Iterator<Item = (u32, T)> + Clone) -> Self {
+    pub fn grouped(lists: usize, pairs: impl Iterator<Item = (usize, T)> + Clone) -> Self {
         let mut cursors = vec![0u64; lists + 1];
-        pairs.clone().for_each(|(list, _)| cursors[list as usize + 1] += 1);
+        pairs.clone().for_each(|(list, _)| cursors[list + 1] += 1);
         for list in 0..lists {
             cursors[list + 1] += cursors[list];
         }
         let offsets = cursors.clone().into();
         let mut values = Flat::zeroed(cursors[lists] as usize);
         for (list, value) in pairs {
-            values[cursors[list as usize] as usize] = value;
-            cursors[list as usize] += 1;
+            values[cursors[list] as usize] = value;
+            cursors[list] += 1;
         }
         Self { offsets, values }
     }
@@ -33,22 +34,18 @@ impl<T: Pod> Jagged<T> {
     }
 
     #[inline(always)]
-    pub fn get(&self, list: u32) -> &[T] {
+    pub fn get(&self, list: usize) -> &[T] {
         &self.values[range_of(&self.offsets, list)]
-    }
-
-    pub fn size_bytes(&self) -> usize {
-        self.offsets.size_bytes() + self.values.size_bytes()
     }
 }
 
 #[inline(always)]
-fn range_of(offsets: &[u64], list: u32) -> std::ops::Range<usize> {
-    let bounds = &offsets[list as usize..][..2];
+fn range_of(offsets: &[u64], list: usize) -> std::ops::Range<usize> {
+    let bounds = &offsets[list..][..2];
     bounds[0] as usize..bounds[1] as usize
 }
 
-/// The same, for lists that are [verified when they are read](Lazy).
+/// A [`Jagged`] whose lists are [verified when they are read](Lazy).
 pub(crate) struct LazyJagged<T> {
     offsets: Flat<u64>,
     values: Lazy<T>,
@@ -62,12 +59,8 @@ impl<T: Pod> LazyJagged<T> {
     }
 
     #[inline(always)]
-    pub fn get(&self, list: u32) -> &[T] {
+    pub fn get(&self, list: usize) -> &[T] {
         self.values.get(range_of(&self.offsets, list))
-    }
-
-    pub fn size_bytes(&self) -> usize {
-        self.offsets.size_bytes() + self.values.size_bytes()
     }
 }
 

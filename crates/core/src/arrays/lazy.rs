@@ -10,11 +10,13 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::blocks::{BlockFile, BlockWriter};
-use super::{Flat, Loader, Saved};
+use super::flat::Flat;
+use super::saved::{Loader, Saved};
+use crate::ids::Node;
 
 pub(crate) struct Lazy<T> {
     values: Flat<T>,
-    /// With the byte at which the values start in it.
+    /// The file that the values are mapped from, if any, and the byte at which they start in it.
     file: Option<(Arc<BlockFile>, usize)>,
 }
 
@@ -27,24 +29,25 @@ impl<T: Pod> Lazy<T> {
         &self.values[range]
     }
 
-    /// All values, of which only the given rows may be relied on.
+    /// A node's values, in an array that has `stride` of them for each.
     #[inline(always)]
-    pub fn with_rows(&self, rows: &[u32], stride: usize) -> &[T] {
+    pub fn of_node(&self, node: Node, stride: usize) -> &[T] {
+        self.get(node.index() * stride..(node.index() + 1) * stride)
+    }
+
+    /// All values, of which only those of `nodes` may be relied on.
+    #[inline(always)]
+    pub fn verified_for(&self, nodes: &[Node], stride: usize) -> &[T] {
         if self.file.is_some() {
-            rows.iter()
-                .for_each(|&row| _ = self.get(row as usize * stride..(row as usize + 1) * stride));
+            nodes.iter().for_each(|&node| _ = self.of_node(node, stride));
         }
         &self.values
     }
 
-    /// For bringing a row into the cache, and nothing else.
+    /// A node's values, for bringing them into the cache and nothing else.
     #[inline(always)]
-    pub fn unverified_row(&self, row: u32, stride: usize) -> &[T] {
-        &self.values[row as usize * stride..][..stride]
-    }
-
-    pub fn size_bytes(&self) -> usize {
-        self.values.size_bytes()
+    pub fn unverified(&self, node: Node, stride: usize) -> &[T] {
+        &self.values[node.index() * stride..][..stride]
     }
 }
 
@@ -62,5 +65,9 @@ impl<T: Pod> Saved for Lazy<T> {
     fn load(from: &mut Loader) -> Option<Self> {
         let (values, bytes) = from.unverified_array()?;
         Some(Self { values, file: Some((from.file.clone(), bytes.start)) })
+    }
+
+    fn size_bytes(&self) -> usize {
+        self.values.size_bytes()
     }
 }

@@ -11,6 +11,7 @@ mod lazy;
 mod mostly_single;
 mod row_set;
 mod saved;
+mod selection;
 
 pub(crate) use blocks::{BlockFile, BlockWriter};
 pub(crate) use flat::Flat;
@@ -21,3 +22,4 @@ pub(crate) use lazy::Lazy;
 pub(crate) use mostly_single::MostlySingle;
 pub(crate) use row_set::{RowSet, WINDOW, WindowBits, set_bits};
 pub(crate) use saved::{Loader, Saved, saved_fields};
+pub(crate) use selection::Selection;

@@ -1,43 +1,44 @@
 //! Lists that nearly always have one entry, which then costs one load and four bytes.
 
-use super::{Flat, Jagged, JaggedBuilder};
+use bytemuck::{Pod, cast};
 
-/// Marks the number of a list in `others`, as against a single value.
+use super::flat::Flat;
+use super::jagged::{Jagged, JaggedBuilder};
+
+/// The bit that marks an entry as the number of a list in `others`, and not a single value.
 const OTHER: u32 = 1 << 31;
 
-pub(crate) struct MostlySingle {
-    entries: Flat<u32>,
-    /// The empty list first, then each that has several values.
-    others: Jagged<u32>,
+pub(crate) struct MostlySingle<T> {
+    entries: Flat<T>,
+    /// The empty list, and then each list that has several values.
+    others: Jagged<T>,
 }
 
-crate::arrays::saved_fields!(MostlySingle { entries, others });
+crate::arrays::saved_fields!(MostlySingle<T> { entries, others });
 
-impl MostlySingle {
-    pub fn new(lists: &Jagged<u32>) -> Self {
+/// `T` is a 32-bit number below [`OTHER`].
+impl<T: Pod> MostlySingle<T> {
+    pub fn new(lists: &Jagged<T>) -> Self {
         let (mut others, mut count) = (JaggedBuilder::new(), 0);
         others.push(&[]);
-        let entries = (0..lists.len() as u32).map(|index| match lists.get(index) {
-            [] => OTHER,
+        let entries = (0..lists.len()).map(|index| match lists.get(index) {
+            [] => cast(OTHER),
             &[only] => only,
             several => {
                 others.push(several);
                 count += 1;
-                OTHER | count
+                cast(OTHER | count)
             }
         });
         Self { entries: entries.collect(), others: others.finish() }
     }
 
     #[inline(always)]
-    pub fn get(&self, index: u32) -> &[u32] {
-        match &self.entries[index as usize] {
-            entry if entry & OTHER != 0 => self.others.get(entry & !OTHER),
-            only => std::slice::from_ref(only),
+    pub fn get(&self, index: usize) -> &[T] {
+        let entry = &self.entries[index];
+        match cast::<T, u32>(*entry).checked_sub(OTHER) {
+            Some(list) => self.others.get(list as usize),
+            None => std::slice::from_ref(entry),
         }
-    }
-
-    pub fn size_bytes(&self) -> usize {
-        self.entries.size_bytes() + self.others.size_bytes()
     }
 }

@@ -2,12 +2,15 @@
 
 use std::ops::Range;
 
-/// Rows scored at a time: their 32-bit scores fill half of a 32 KiB L1 cache.
+use crate::ids::Row;
+
+/// The rows in a window, which are scored together: their 32-bit scores fill half of a 32 KiB L1
+/// cache.
 pub(crate) const WINDOW: usize = 4096;
 
 pub(crate) type WindowBits = [u64; WINDOW / 64];
 
-/// The positions of the ones in `word`, lowest first.
+/// The indexes of the ones in `word`, lowest first.
 #[inline(always)]
 pub(crate) fn set_bits(mut word: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
@@ -17,7 +20,8 @@ pub(crate) fn set_bits(mut word: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Holds bitmaps for a range of windows only, so a session's set is tiny however large the segment.
+/// A set of rows. It holds bitmaps for a range of windows only, so a session's set is tiny however
+/// large the segment.
 #[derive(Clone, Default)]
 pub(crate) struct RowSet {
     first_window: usize,
@@ -31,7 +35,7 @@ impl RowSet {
         Self { first_window, windows }
     }
 
-    /// Rows `0..rows`.
+    /// The set of rows `0..rows`.
     pub fn full(rows: usize) -> Self {
         let windows = (0..rows.div_ceil(WINDOW)).map(|window| Self::full_window(window, rows));
         Self::from_windows(0, windows.collect())
@@ -45,15 +49,15 @@ impl RowSet {
         })
     }
 
-    pub fn from_sorted(rows: &[u32]) -> Self {
+    pub fn from_sorted(rows: &[Row]) -> Self {
         let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else {
             return Self::default();
         };
-        let first_window = first as usize / WINDOW;
-        let mut windows = vec![[0; WINDOW / 64]; last as usize / WINDOW - first_window + 1];
+        let first_window = first.index() / WINDOW;
+        let mut windows = vec![[0; WINDOW / 64]; last.index() / WINDOW - first_window + 1];
         let words = windows.as_flattened_mut();
         for &row in rows {
-            words[(row as usize - first_window * WINDOW) / 64] |= 1 << (row % 64);
+            words[(row.index() - first_window * WINDOW) / 64] |= 1 << (row.0 % 64);
         }
         Self { first_window, windows }
     }
@@ -68,13 +72,13 @@ impl RowSet {
     }
 
     #[inline(always)]
-    pub fn contains(&self, row: u32) -> bool {
-        let row = row as usize;
+    pub fn contains(&self, row: Row) -> bool {
+        let row = row.index();
         self.window(row / WINDOW)[row % WINDOW / 64] >> (row % 64) & 1 == 1
     }
 
-    pub fn remove(&mut self, row: u32) {
-        let row = row as usize;
+    pub fn remove(&mut self, row: Row) {
+        let row = row.index();
         self.windows[row / WINDOW - self.first_window][row % WINDOW / 64] &= !(1 << (row % 64));
     }
 
@@ -85,13 +89,9 @@ impl RowSet {
 
     /// The members that lie in `window`, in order.
     #[inline(always)]
-    pub fn rows_in(&self, window: usize) -> impl Iterator<Item = u32> {
+    pub fn rows_in(&self, window: usize) -> impl Iterator<Item = Row> {
         self.window(window).iter().enumerate().flat_map(move |(index, &word)| {
-            set_bits(word).map(move |bit| (window * WINDOW + index * 64 + bit) as u32)
+            set_bits(word).map(move |bit| Row::at(window * WINDOW + index * 64 + bit))
         })
-    }
-
-    pub fn size_bytes(&self) -> usize {
-        size_of_val(&self.windows[..])
     }
 }

@@ -8,22 +8,30 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::Flat;
 use super::blocks::{BlockFile, BlockWriter};
-use super::flat::CACHE_LINE;
+use super::flat::{CACHE_LINE, Flat};
 use super::layout::LoadError;
-use crate::{Kernel, Metric};
+use crate::ids::Node;
+use crate::kernel::Kernel;
+use crate::metric::Metric;
 
+/// A value that can be written to an index file, and mapped from it again.
 pub(crate) trait Saved: Sized {
     fn save(&self, out: &mut BlockWriter) -> io::Result<()>;
 
-    /// `None` if the file is damaged.
+    /// Reads the value back; `None` if the file is damaged.
     fn load(from: &mut Loader) -> Option<Self>;
+
+    /// The bytes in its arrays. A lone number counts for nothing.
+    fn size_bytes(&self) -> usize {
+        0
+    }
 }
 
-/// Saves a struct as all its fields, in the given order.
+/// Saves a struct as all its fields, in the given order. A field after a semicolon is not saved:
+/// loading sets it to the file.
 macro_rules! saved_fields {
-    ($name:ident $(<$param:ident>)? { $($field:ident),* }) => {
+    ($name:ident $(<$param:ident>)? { $($field:ident),* $(; $file:ident)? }) => {
         impl$(<$param: bytemuck::Pod>)? $crate::arrays::Saved for $name$(<$param>)? {
             fn save(&self, out: &mut $crate::arrays::BlockWriter) -> std::io::Result<()> {
                 $($crate::arrays::Saved::save(&self.$field, out)?;)*
@@ -31,13 +39,21 @@ macro_rules! saved_fields {
             }
 
             fn load(from: &mut $crate::arrays::Loader) -> Option<Self> {
-                Some(Self { $($field: $crate::arrays::Saved::load(from)?),* })
+                Some(Self {
+                    $($field: $crate::arrays::Saved::load(from)?,)*
+                    $($file: Some(from.file.clone()))?
+                })
+            }
+
+            fn size_bytes(&self) -> usize {
+                0 $(+ $crate::arrays::Saved::size_bytes(&self.$field))*
             }
         }
     };
 }
 pub(crate) use saved_fields;
 
+/// Reads a file's values in the order in which they were saved.
 pub(crate) struct Loader {
     pub file: Arc<BlockFile>,
     at: usize,
@@ -79,6 +95,10 @@ impl<T: Pod> Saved for Flat<T> {
         let (values, bytes) = from.unverified_array()?;
         from.file.verify(bytes).then_some(values)
     }
+
+    fn size_bytes(&self) -> usize {
+        size_of_val(&self[..])
+    }
 }
 
 impl<const N: usize, T: Pod> Saved for [T; N] {
@@ -91,13 +111,17 @@ impl<const N: usize, T: Pod> Saved for [T; N] {
         bytemuck::cast_slice_mut(&mut values).copy_from_slice(&from.file.body()[bytes.clone()]);
         from.file.verify(bytes).then_some(values)
     }
+
+    fn size_bytes(&self) -> usize {
+        size_of::<Self>()
+    }
 }
 
 macro_rules! saved_as_number {
-    ($($name:ty: $from_number:expr),*) => {$(
+    ($($name:ty: $to_number:expr, $from_number:expr;)*) => {$(
         impl Saved for $name {
             fn save(&self, out: &mut BlockWriter) -> io::Result<()> {
-                [*self as u64].save(out)
+                [$to_number(*self)].save(out)
             }
 
             fn load(from: &mut Loader) -> Option<Self> {
@@ -107,14 +131,15 @@ macro_rules! saved_as_number {
     )*};
 }
 saved_as_number!(
-    u64: Some,
-    u32: |number| u32::try_from(number).ok(),
-    usize: |number| usize::try_from(number).ok(),
-    bool: |number| Some(number != 0),
-    Metric: |number| [Metric::Cosine, Metric::L2].into_iter().find(|&own| own as u64 == number)
+    u64: u64::from, Some;
+    u32: u64::from, |number| u32::try_from(number).ok();
+    usize: |size| size as u64, |number| usize::try_from(number).ok();
+    bool: u64::from, |number| Some(number != 0);
+    Node: |node: Node| u64::from(node.0), |number| u32::try_from(number).ok().map(Node);
+    Metric: |metric| metric as u64, |n| [Metric::Cosine, Metric::L2].get(n as usize).copied();
 );
 
-/// All kernels give the same results, so a file has none.
+/// All kernels give the same results, so a file names none, and a loaded value gets the loader's.
 impl Saved for Kernel {
     fn save(&self, _: &mut BlockWriter) -> io::Result<()> {
         Ok(())
@@ -134,6 +159,10 @@ impl<T: Saved> Saved for Option<T> {
     fn load(from: &mut Loader) -> Option<Self> {
         if bool::load(from)? { T::load(from).map(Some) } else { Some(None) }
     }
+
+    fn size_bytes(&self) -> usize {
+        self.as_ref().map_or(0, T::size_bytes)
+    }
 }
 
 impl<T: Saved> Saved for Arc<T> {
@@ -143,6 +172,10 @@ impl<T: Saved> Saved for Arc<T> {
 
     fn load(from: &mut Loader) -> Option<Self> {
         T::load(from).map(Arc::new)
+    }
+
+    fn size_bytes(&self) -> usize {
+        T::size_bytes(self)
     }
 }
 
@@ -155,6 +188,10 @@ impl<T: Saved> Saved for Vec<T> {
     fn load(from: &mut Loader) -> Option<Self> {
         (0..usize::load(from)?).map(|_| T::load(from)).collect()
     }
+
+    fn size_bytes(&self) -> usize {
+        self.iter().map(T::size_bytes).sum()
+    }
 }
 
 impl<T: Saved> Saved for BTreeMap<u32, T> {
@@ -165,5 +202,9 @@ impl<T: Saved> Saved for BTreeMap<u32, T> {
 
     fn load(from: &mut Loader) -> Option<Self> {
         (0..usize::load(from)?).map(|_| Some((u32::load(from)?, T::load(from)?))).collect()
+    }
+
+    fn size_bytes(&self) -> usize {
+        self.values().map(T::size_bytes).sum()
     }
 }

@@ -4,34 +4,55 @@
 //! it is first brought to unit length, where Euclidean distance orders vectors as cosine does. So
 //! one formula serves both metrics, and a direction that all vectors share costs no precision.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 
-use super::kernel::{BLOCK, Kernel, ROUNDER, fetch, prefetch};
-use super::{Scaled, Vectors};
+use super::rounded::ScaledVector;
+use super::vectors::Vectors;
 use crate::arrays::{Flat, Lazy, WINDOW};
+use crate::ids::Node;
+use crate::kernel::{BLOCK, Kernel, ROUNDER, fetch, prefetch};
 use crate::parallel::BuildThreads;
 
-/// The most nodes that one call of [`Gauge::distances`] scores.
+/// The most nodes that one call of [`Estimator::distances`] scores.
 pub(crate) const BATCH: usize = 64;
 const SAMPLE: usize = 255;
 
-/// Measures from one vector to a segment's nodes, on some compact form of them.
-pub(crate) trait Gauge {
+/// Estimates the distances from one vector to a segment's nodes, on a compact form of them.
+pub(crate) trait Estimator {
     fn kernel(&self) -> Kernel;
 
     fn bytes_per_node(&self) -> usize;
 
-    fn prefetch(&self, nodes: &[u32]);
+    /// The bytes that scoring a node reads, unverified: its compact form and its scale.
+    fn bytes_of(&self, node: Node) -> [&[u8]; 2];
 
-    fn fetch(&self, nodes: &[u32]);
+    /// Hints that the nodes will be scored soon.
+    #[inline(always)]
+    fn prefetch(&self, nodes: &[Node]) {
+        for &node in nodes {
+            let [form, scale] = self.bytes_of(node);
+            prefetch(form);
+            prefetch(scale);
+        }
+    }
+
+    /// Brings the nodes into the cache now.
+    #[inline(always)]
+    fn fetch(&self, nodes: &[Node]) {
+        fetch(nodes.iter().map(|&node| {
+            let [form, scale] = self.bytes_of(node);
+            prefetch(scale);
+            form
+        }));
+    }
 
     /// The squared distance to each of up to [`BATCH`] nodes.
-    fn distances(&self, nodes: &[u32], out: &mut [f32]);
+    fn distances(&self, nodes: &[Node], out: &mut [f32]);
 
-    /// Given a node's result from [`Self::distances`], what its true, unsquared distance is
+    /// InputVector a node's result from [`Self::distances`], what its true, unsquared distance is
     /// seldom below.
-    fn likely_least(&self, node: u32, squared: f32) -> f32;
+    fn likely_least(&self, node: Node, squared: f32) -> f32;
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -48,7 +69,7 @@ pub(crate) struct CodedQuery {
 }
 
 pub(crate) struct CodeTable {
-    kernel: Kernel,
+    pub kernel: Kernel,
     pub centre: Flat<f32>,
     codes: Lazy<i8>,
     scales: Flat<Scale>,
@@ -65,7 +86,7 @@ impl CodeTable {
         let encode_chunk = |(chunk, (codes, scales)): (usize, (&mut [i8], &mut [Scale]))| {
             for (index, (code, scale)) in codes.chunks_mut(stride).zip(scales).enumerate() {
                 *scale =
-                    encode(kernel, vectors.get((chunk * WINDOW + index) as u32), &centre, code);
+                    encode(kernel, vectors.get(Node::at(chunk * WINDOW + index)), &centre, code);
             }
         };
         let chunks = codes.par_chunks_mut(WINDOW * stride).zip(scales.par_chunks_mut(WINDOW));
@@ -74,29 +95,34 @@ impl CodeTable {
         Self { kernel, centre, codes: codes.into(), scales }
     }
 
-    pub fn encode(&self, query: Scaled) -> CodedQuery {
+    pub fn encode(&self, query: ScaledVector) -> CodedQuery {
         let mut code = Flat::zeroed(self.centre.len().next_multiple_of(BLOCK));
         let scale = encode(self.kernel, query, &self.centre, &mut code);
         CodedQuery { code, scale }
     }
 
+    pub fn len(&self) -> usize {
+        self.scales.len()
+    }
+
     #[inline(always)]
-    pub fn view(&self) -> Codes<'_> {
-        let dim = self.centre.len();
-        let stride = dim.next_multiple_of(BLOCK);
-        Codes { kernel: self.kernel, dim, stride, codes: &self.codes, scales: &self.scales }
+    pub fn estimator_from(&self, node: Node) -> CodeEstimator<'_> {
+        let code = self.codes.of_node(node, self.centre.len().next_multiple_of(BLOCK));
+        CodeEstimator { table: self, code, scale: self.scales[node.index()] }
     }
 
-    pub fn size_bytes(&self) -> usize {
-        self.centre.size_bytes() + self.codes.size_bytes() + self.scales.size_bytes()
+    #[inline(always)]
+    pub fn estimator<'a>(&'a self, query: &'a CodedQuery) -> CodeEstimator<'a> {
+        CodeEstimator { table: self, code: &query.code, scale: query.scale }
     }
 }
 
-pub(super) fn sample_of(vectors: &Vectors) -> impl Iterator<Item = Scaled<'_>> {
-    (0..vectors.len() as u32).step_by(vectors.len().div_ceil(SAMPLE)).map(|node| vectors.get(node))
+pub(super) fn sample_of(vectors: &Vectors) -> impl Iterator<Item = ScaledVector<'_>> {
+    Node::first(vectors.len()).step_by(vectors.len().div_ceil(SAMPLE)).map(|node| vectors.get(node))
 }
 
-/// A median rather than a mean, so that one huge vector cannot drag the centre away.
+/// The segment's centre. It is a median rather than a mean, so that one huge vector cannot drag the
+/// centre away.
 fn median(vectors: &Vectors) -> Flat<f32> {
     let sample = Vec::from_iter(sample_of(vectors));
     let component = |index: usize| {
@@ -107,7 +133,7 @@ fn median(vectors: &Vectors) -> Flat<f32> {
     (0..vectors.dim).map(component).collect()
 }
 
-fn encode(kernel: Kernel, vector: Scaled, centre: &[f32], code: &mut [i8]) -> Scale {
+fn encode(kernel: Kernel, vector: ScaledVector, centre: &[f32], code: &mut [i8]) -> Scale {
     kernel.vectorized(
         #[inline(always)]
         || {
@@ -118,7 +144,7 @@ fn encode(kernel: Kernel, vector: Scaled, centre: &[f32], code: &mut [i8]) -> Sc
     )
 }
 
-/// Returns the step.
+/// Writes the offsets as 8-bit multiples of a step, and returns that step.
 #[inline(always)]
 pub(super) fn encode_offsets(offsets: impl Iterator<Item = f32> + Clone, code: &mut [i8]) -> f32 {
     let largest = offsets.clone().map(|x| x.abs().to_bits()).max().map_or(0.0, f32::from_bits);
@@ -130,99 +156,57 @@ pub(super) fn encode_offsets(offsets: impl Iterator<Item = f32> + Clone, code: &
     step
 }
 
+/// Estimates distances from one code, a query's or a node's, to the others.
 #[derive(Clone, Copy)]
-pub(crate) struct Codes<'a> {
-    pub kernel: Kernel,
-    dim: usize,
-    stride: usize,
-    codes: &'a Lazy<i8>,
-    scales: &'a [Scale],
-}
-
-impl<'a> Codes<'a> {
-    pub fn len(&self) -> usize {
-        self.scales.len()
-    }
-
-    #[inline(always)]
-    pub fn gauge_of_node(self, node: u32) -> CodeGauge<'a> {
-        let start = node as usize * self.stride;
-        let code = self.codes.get(start..start + self.stride);
-        CodeGauge { codes: self, code, scale: self.scales[node as usize] }
-    }
-
-    #[inline(always)]
-    pub fn gauge(self, query: &'a CodedQuery) -> CodeGauge<'a> {
-        CodeGauge { codes: self, code: &query.code, scale: query.scale }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct CodeGauge<'a> {
-    codes: Codes<'a>,
+pub(crate) struct CodeEstimator<'a> {
+    table: &'a CodeTable,
     code: &'a [i8],
     scale: Scale,
 }
 
-impl CodeGauge<'_> {
-    /// Like [`Gauge::likely_least`], but for certain: each component is off by half a step at most.
+impl CodeEstimator<'_> {
+    /// Like [`Estimator::likely_least`], but for certain: each component is off by half a step at
+    /// most.
     #[inline(always)]
-    pub fn certain_least(&self, node: u32, squared: f32) -> f32 {
-        self.least(node, squared, 0.501 * (self.codes.dim as f32).sqrt(), 0.0)
+    pub fn certain_least(&self, node: Node, squared: f32) -> f32 {
+        self.least(node, squared, 0.501 * (self.table.centre.len() as f32).sqrt(), 0.0)
     }
 
     #[inline(always)]
-    fn least(&self, node: u32, squared: f32, steps: f32, bias: f32) -> f32 {
-        /// Covers the cancellation in `distances`.
+    fn least(&self, node: Node, squared: f32, steps: f32, bias: f32) -> f32 {
+        /// A relative error that covers the cancellation in `distances`.
         const FLOAT_ERROR: f32 = 2e-6;
-        let (own, other) = (self.scale, self.codes.scales[node as usize]);
+        let (own, other) = (self.scale, self.table.scales[node.index()]);
         let excess = FLOAT_ERROR * (own.squared_length + other.squared_length)
             + bias * (own.step * own.step + other.step * other.step);
         (squared - excess).max(0.0).sqrt() - steps * (own.step + other.step)
     }
 }
 
-impl Gauge for CodeGauge<'_> {
+impl Estimator for CodeEstimator<'_> {
     #[inline(always)]
     fn kernel(&self) -> Kernel {
-        self.codes.kernel
+        self.table.kernel
     }
 
     #[inline(always)]
     fn bytes_per_node(&self) -> usize {
-        self.codes.stride + size_of::<Scale>()
+        self.code.len() + size_of::<Scale>()
     }
 
     #[inline(always)]
-    fn prefetch(&self, nodes: &[u32]) {
-        let Codes { codes, scales, stride, .. } = self.codes;
-        for &node in nodes {
-            prefetch(codes.unverified_row(node, stride));
-            prefetch(&scales[node as usize..][..1]);
-        }
+    fn bytes_of(&self, node: Node) -> [&[u8]; 2] {
+        let code = self.table.codes.unverified(node, self.code.len());
+        [cast_slice(code), bytes_of(&self.table.scales[node.index()])]
     }
 
     #[inline(always)]
-    fn fetch(&self, nodes: &[u32]) {
-        let Codes { codes, scales, stride, .. } = self.codes;
-        fetch(nodes.iter().map(|&node| {
-            prefetch(&scales[node as usize..][..1]);
-            codes.unverified_row(node, stride)
-        }));
-    }
-
-    #[inline(always)]
-    fn distances(&self, nodes: &[u32], out: &mut [f32]) {
-        let (Codes { kernel, codes, scales, stride, .. }, out) =
-            (self.codes, &mut out[..nodes.len()]);
-        kernel.dots(
-            self.code,
-            codes.with_rows(nodes, stride),
-            nodes,
-            bytemuck::cast_slice_mut(out),
-        );
+    fn distances(&self, nodes: &[Node], out: &mut [f32]) {
+        let (scales, out) = (&self.table.scales[..], &mut out[..nodes.len()]);
+        let codes = self.table.codes.verified_for(nodes, self.code.len());
+        self.table.kernel.dots(self.code, codes, nodes, cast_slice_mut(out));
         for (out, &node) in out.iter_mut().zip(nodes) {
-            let (own, other) = (self.scale, scales[node as usize]);
+            let (own, other) = (self.scale, scales[node.index()]);
             let product = own.step * other.step * out.to_bits() as i32 as f32;
             let distance = (own.squared_length + other.squared_length) - 2.0 * product;
             *out = if distance > 0.0 { distance } else { 0.0 };
@@ -232,7 +216,7 @@ impl Gauge for CodeGauge<'_> {
     /// Rounding errors mostly cancel, so this fails for about one pair in a thousand. Their
     /// variance of step²/12 in each component lengthens distances on average.
     #[inline(always)]
-    fn likely_least(&self, node: u32, squared: f32) -> f32 {
-        self.least(node, squared, 0.7, self.codes.dim as f32 / 12.0)
+    fn likely_least(&self, node: Node, squared: f32) -> f32 {
+        self.least(node, squared, 0.7, self.table.centre.len() as f32 / 12.0)
     }
 }

@@ -2,7 +2,6 @@
 
 mod codes;
 mod hnsw;
-pub(crate) mod kernel;
 mod reference;
 mod rescore;
 mod rounded;
@@ -17,43 +16,22 @@ use codes::CodeTable;
 use hnsw::Graph;
 use reference::ReferenceGraph;
 pub(crate) use rescore::{Estimate, rescore};
-pub(crate) use rounded::{Given, Rounded, Scaled};
+pub(crate) use rounded::InputVector;
+pub use rounded::{RoundedVector, ScaledVector};
 use sketches::Sketches;
-pub(crate) use vectors::Vectors;
+use vectors::Vectors;
 
 use crate::arrays::{BlockWriter, Loader, Saved};
+use crate::config::{BuildContext, Config, DenseBackend};
 use crate::parallel::BuildThreads;
-use crate::segment::BuildContext;
-use crate::store::Config;
 
-/// Which HNSW implementation serves the dense branch.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum DenseBackend {
-    /// Walks 4-bit sketches or 8-bit codes with SIMD kernels, then rescores the best.
-    #[default]
-    Tuned,
-    /// The `instant-distance` crate, as a reference. Its ef is fixed when the store is built, it
-    /// scans instead of walking under a filter, and it is slow to build past 100,000 vectors.
-    InstantDistance,
-}
-
-impl DenseBackend {
-    /// The name used in flags and CSV files.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Tuned => "tuned",
-            Self::InstantDistance => "instant-distance",
-        }
-    }
-}
-
-enum Navigator {
+/// A graph of either back end.
+enum AnyGraph {
     Tuned(Graph, Option<Sketches>),
     Reference(ReferenceGraph),
 }
 
-impl Saved for Navigator {
+impl Saved for AnyGraph {
     fn save(&self, out: &mut BlockWriter) -> std::io::Result<()> {
         let Self::Tuned(graph, sketches) = self else {
             return Err(std::io::Error::other("an instant-distance graph cannot be saved"));
@@ -64,28 +42,35 @@ impl Saved for Navigator {
     fn load(from: &mut Loader) -> Option<Self> {
         Some(Self::Tuned(Graph::load(from)?, Saved::load(from)?))
     }
+
+    fn size_bytes(&self) -> usize {
+        match self {
+            Self::Tuned(graph, sketches) => graph.size_bytes() + sketches.size_bytes(),
+            Self::Reference(graph) => graph.size_bytes(),
+        }
+    }
 }
 
 /// One segment's vectors, codes and graph.
 pub(crate) struct DenseIndex {
     pub vectors: Arc<Vectors>,
     codes: CodeTable,
-    /// Absent where a scan is as fast.
-    navigator: Option<Navigator>,
+    /// The graph, which is absent where a scan is as fast.
+    graph: Option<AnyGraph>,
 }
 
-crate::arrays::saved_fields!(DenseIndex { vectors, codes, navigator });
+crate::arrays::saved_fields!(DenseIndex { vectors, codes, graph });
 
 impl DenseIndex {
     /// Indexes each row's vectors; `None` if there are none. The graph extends that of `base`.
-    pub fn build<'a, Row: Iterator<Item = Given<'a>>>(
-        rows: impl Iterator<Item = Row> + Clone,
+    pub fn build<'a, Chunks: Iterator<Item = InputVector<'a>>>(
+        rows: impl Iterator<Item = Chunks> + Clone,
         base: Option<&'a Self>,
         context: &BuildContext,
     ) -> Option<Self> {
         let config = context.config;
         let (base_vectors, base_graph) = match base {
-            Some(Self { vectors, navigator: Some(Navigator::Tuned(graph, _)), .. }) => {
+            Some(Self { vectors, graph: Some(AnyGraph::Tuned(graph, _)), .. }) => {
                 (Some(&**vectors), Some(graph))
             }
             _ => (None, None),
@@ -94,38 +79,27 @@ impl DenseIndex {
         let codes = CodeTable::new(&vectors, config.kernel, context.threads);
         let wants_graph =
             context.threads == BuildThreads::Pool && vectors.len() >= config.min_graph_nodes;
-        let navigator = wants_graph.then(|| match config.backend {
+        let graph = wants_graph.then(|| match config.backend {
             DenseBackend::Tuned => {
                 let ef = config.ef_construction;
-                let graph = Graph::build(codes.view(), base_graph, ef, context.progress);
+                let graph = Graph::build(&codes, base_graph, ef, context.progress);
                 let sketches = Sketches::new(&vectors, &codes.centre, config.kernel);
                 let sketches = sketches.filter(|own| trial::passes(own, &graph, &codes, &vectors));
-                Navigator::Tuned(graph, sketches)
+                AnyGraph::Tuned(graph, sketches)
             }
             DenseBackend::InstantDistance => {
-                Navigator::Reference(ReferenceGraph::build(&vectors, config.kernel, config.ef))
+                AnyGraph::Reference(ReferenceGraph::build(&vectors, config.kernel, config.ef))
             }
         });
-        Some(Self { vectors, codes, navigator })
+        Some(Self { vectors, codes, graph })
     }
 
     pub fn has_graph(&self) -> bool {
-        self.navigator.is_some()
+        self.graph.is_some()
     }
 
-    /// Whether it is large enough for a graph, but was sealed in a hurry without one.
+    /// Whether the segment is large enough for a graph, but was sealed without one.
     pub fn lacks_graph(&self, config: &Config) -> bool {
         !self.has_graph() && self.vectors.len() >= config.min_graph_nodes
-    }
-
-    pub fn size_bytes(&self) -> usize {
-        let graph = match &self.navigator {
-            Some(Navigator::Tuned(graph, sketches)) => {
-                graph.size_bytes() + sketches.as_ref().map_or(0, Sketches::size_bytes)
-            }
-            Some(Navigator::Reference(graph)) => graph.size_bytes(),
-            None => 0,
-        };
-        self.vectors.size_bytes() + self.codes.size_bytes() + graph
     }
 }

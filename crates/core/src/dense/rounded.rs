@@ -3,19 +3,19 @@
 //! That halves their memory and the time to fetch one. A component moves by at most 1/32,768 of the
 //! vector's largest. Queries are rounded alike, so a vector's distance to itself is zero.
 
-use super::kernel::{ROUNDER, float};
-use crate::Metric;
+use crate::kernel::{ROUNDER, float};
+use crate::metric::Metric;
 
 /// A vector, and the factor that brings it to the length at which the metric compares it.
-#[derive(Clone, Copy)]
-pub(crate) struct Scaled<'a> {
-    pub values: &'a [i16],
-    pub factor: f32,
+#[derive(Debug, Clone, Copy)]
+pub struct ScaledVector<'a> {
+    pub(crate) values: &'a [i16],
+    pub(crate) factor: f32,
 }
 
-impl<'a> Scaled<'a> {
+impl<'a> ScaledVector<'a> {
     #[inline(always)]
-    pub fn new(values: &'a [i16], step: f32, metric: Metric) -> Self {
+    pub(crate) fn new(values: &'a [i16], step: f32, metric: Metric) -> Self {
         match metric {
             Metric::Cosine => Self::unit(values),
             Metric::L2 => Self { values, factor: step },
@@ -23,28 +23,29 @@ impl<'a> Scaled<'a> {
     }
 
     #[inline(always)]
-    pub fn unit(values: &'a [i16]) -> Self {
+    pub(crate) fn unit(values: &'a [i16]) -> Self {
         Self { values, factor: float::dot(values, values).sqrt().recip() }
     }
 
     #[inline(always)]
-    pub fn components(self) -> impl Iterator<Item = f32> + Clone {
+    pub(crate) fn components(self) -> impl Iterator<Item = f32> + Clone {
         self.values.iter().map(move |&value| f32::from(value) * self.factor)
     }
 
-    /// Both must be scaled for the cosine. A vector of length zero is like no other.
+    /// The cosine of two vectors that are scaled for it; 0 if either has length zero.
     #[inline(always)]
-    pub fn cosine(self, other: Self) -> f32 {
+    pub(crate) fn cosine(self, other: Self) -> f32 {
         Some(self.score(other, Metric::Cosine)).filter(|cosine| !cosine.is_nan()).unwrap_or(0.0)
     }
 
     /// The score that hits report.
     #[inline(always)]
-    pub fn score(self, other: Self, metric: Metric) -> f32 {
+    pub(crate) fn score(self, other: Self, metric: Metric) -> f32 {
         match metric {
-            Metric::Cosine => (float::dot(self.values, other.values)
-                * (self.factor * other.factor))
-                .clamp(-1.0, 1.0),
+            Metric::Cosine => {
+                let dot = float::dot(self.values, other.values);
+                (dot * (self.factor * other.factor)).clamp(-1.0, 1.0)
+            }
             Metric::L2 => {
                 let square = |a: i16, b: i16| {
                     (f32::from(a) * self.factor - f32::from(b) * other.factor).powi(2)
@@ -57,12 +58,12 @@ impl<'a> Scaled<'a> {
 
 /// A vector on its way into a segment.
 #[derive(Clone, Copy)]
-pub(crate) enum Given<'a> {
+pub(crate) enum InputVector<'a> {
     Floats(&'a [f32]),
     Rounded { values: &'a [i16], step: f32 },
 }
 
-impl Given<'_> {
+impl InputVector<'_> {
     pub fn len(self) -> usize {
         match self {
             Self::Floats(values) => values.len(),
@@ -70,7 +71,8 @@ impl Given<'_> {
         }
     }
 
-    /// Returns the step. It is a power of two, so rounding a second time changes nothing.
+    /// Writes the components as 16-bit multiples of a step, and returns the step. That is a power
+    /// of two, so rounding a second time changes nothing.
     #[inline(always)]
     pub fn round_into(self, out: &mut [i16]) -> f32 {
         const MANTISSA_BITS: u32 = f32::MANTISSA_DIGITS - 1;
@@ -98,34 +100,37 @@ impl Given<'_> {
         match self {
             Self::Floats(values) => values.to_vec(),
             Self::Rounded { values, step } => {
-                Scaled { values, factor: step }.components().collect()
+                ScaledVector { values, factor: step }.components().collect()
             }
         }
     }
 }
 
 /// A query's vector, or a staged record's.
-pub(crate) struct Rounded {
+#[derive(Debug, Clone)]
+pub struct RoundedVector {
     values: Vec<i16>,
     step: f32,
     factor: f32,
 }
 
-impl Rounded {
+impl RoundedVector {
+    /// Rounds a vector that is valid under `metric`.
     #[inline(always)]
     pub fn new(vector: &[f32], metric: Metric) -> Self {
         let mut values = vec![0; vector.len()];
-        let step = Given::Floats(vector).round_into(&mut values);
-        Self { factor: Scaled::new(&values, step, metric).factor, values, step }
+        let step = InputVector::Floats(vector).round_into(&mut values);
+        Self { factor: ScaledVector::new(&values, step, metric).factor, values, step }
     }
 
+    /// The vector in the form that is scored.
     #[inline(always)]
-    pub fn scaled(&self) -> Scaled<'_> {
-        Scaled { values: &self.values, factor: self.factor }
+    pub fn scaled(&self) -> ScaledVector<'_> {
+        ScaledVector { values: &self.values, factor: self.factor }
     }
 
-    pub fn given(&self) -> Given<'_> {
-        Given::Rounded { values: &self.values, step: self.step }
+    pub(crate) fn as_input(&self) -> InputVector<'_> {
+        InputVector::Rounded { values: &self.values, step: self.step }
     }
 }
 
@@ -138,7 +143,7 @@ mod tests {
     #[test]
     fn rounding_moves_a_component_little_and_only_once() {
         let mut rng = rand_pcg::Pcg64::seed_from_u64(5);
-        let round = |vector: &[f32]| Rounded::new(vector, Metric::L2).given().to_floats();
+        let round = |vector: &[f32]| RoundedVector::new(vector, Metric::L2).as_input().to_floats();
         for case in 0..2_000 {
             let size = 2f32.powi(rng.random_range(-100..48));
             let mut vector = Vec::from_iter((0..=case % 40).map(|_| rng.random_range(-size..size)));

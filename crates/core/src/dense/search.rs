@@ -1,14 +1,16 @@
 //! Searching one segment: whether to walk or to scan, and doing either.
 
-use super::codes::{BATCH, Gauge};
+use super::codes::{BATCH, Estimator};
 use super::hnsw::{Effort, Graph, Neighbour};
-use super::rescore::{Estimate, reach, rescore};
-use super::sketches::{SketchGauge, Sketches};
-use super::{DenseIndex, Navigator, Scaled};
-use crate::Work;
+use super::rescore::{Estimate, contenders, max_distance, rescore};
+use super::rounded::ScaledVector;
+use super::sketches::{SketchEstimator, Sketches};
+use super::{AnyGraph, DenseIndex};
+use crate::arrays::Selection;
+use crate::ids::{Node, Position};
 use crate::parallel::NextWindow;
-use crate::segment::Selection;
 use crate::top_k::TopK;
+use crate::work::Work;
 
 /// A walk scores about this many nodes for each entry of its beam.
 const NODES_PER_BEAM_ENTRY: usize = 12;
@@ -16,7 +18,8 @@ const NODES_PER_BEAM_ENTRY: usize = 12;
 const SCANNED_ROWS_PER_NODE: f64 = 1.5;
 /// Distances that differ by less than this, in units of the sketches' noise, are a blur.
 const LEAST_SPREAD_IN_NOISES: f32 = 0.4;
-/// Whoever asks for this much wants the last of the recall, which the sketches' noise would cost.
+/// From this ef on, walks use the codes. Whoever asks for so much wants the last of the recall,
+/// which the sketches' noise would cost.
 const EF_FOR_CODES: usize = 400;
 /// A scan rescores once it has this many estimates, which tightens the bound for the rest.
 const ESTIMATES_PER_ROUND: usize = 8192;
@@ -26,30 +29,23 @@ impl DenseIndex {
     /// a scan is the cheaper way, or the only way, to find `k`.
     pub fn walk(
         &self,
-        query: Scaled,
+        query: ScaledVector,
         selection: &Selection,
         k: usize,
         ef: usize,
     ) -> Option<Vec<Estimate>> {
-        let estimates = match self.navigator.as_ref()? {
-            Navigator::Tuned(graph, sketches) => {
+        let estimates = match self.graph.as_ref()? {
+            AnyGraph::Tuned(graph, sketches) => {
                 return self.walk_tuned((graph, sketches.as_ref()), query, selection, k, ef);
             }
-            Navigator::Reference(_) if selection.is_filtered => return None,
-            Navigator::Reference(graph) => {
-                // Its order is already exact, so its first k rows are the ones to score.
-                let ranked = graph
-                    .search(query)
-                    .into_iter()
-                    .zip(0..)
-                    .map(|(node, rank)| (node, rank as f32));
-                let mut ranked = self.rows_of(ranked, selection, k);
-                ranked.sort_unstable();
-                ranked
-                    .iter()
-                    .take(k)
-                    .map(|row| Estimate::new(0.0, row.position()))
-                    .collect::<Vec<_>>()
+            AnyGraph::Reference(_) if selection.is_filtered => return None,
+            AnyGraph::Reference(graph) => {
+                // The reference's order is already exact, so its first k rows are the ones to
+                // score.
+                let nodes = graph.search(query).into_iter().zip(0..);
+                let mut rows = self.rows_of(nodes.map(|(n, rank)| (n, rank as f32)), selection, k);
+                rows.sort_unstable();
+                Vec::from_iter(rows.iter().take(k).map(|row| Estimate::new(0.0, row.position())))
             }
         };
         (estimates.len() >= k).then_some(estimates)
@@ -58,7 +54,7 @@ impl DenseIndex {
     fn walk_tuned(
         &self,
         (graph, sketches): (&Graph, Option<&Sketches>),
-        query: Scaled,
+        query: ScaledVector,
         selection: &Selection,
         k: usize,
         ef: usize,
@@ -70,7 +66,7 @@ impl DenseIndex {
             false => 1,
         };
         let sketches = sketches.filter(|_| ef < EF_FOR_CODES);
-        let mut sketched = sketches.map(|sketches| sketches.gauge(query, &self.codes.centre));
+        let mut sketched = sketches.map(|sketches| sketches.estimator(query, &self.codes.centre));
         // Sketches put some of the k nearest just beyond the k-th place.
         let spare = if sketched.is_some() { 4 + k / 8 } else { 0 };
         let wanted = k * chunks_per_row;
@@ -78,18 +74,18 @@ impl DenseIndex {
             Effort { depth: ef.max(wanted), ..Effort::unlimited(ef.max(wanted + spare)) };
         let contenders = if vectors.has_chunks { usize::MAX } else { contenders(k) };
         while effort.results < vectors.len() {
-            let estimates = if let Some(gauge) = &sketched {
-                let nearest = self.nearest(graph, gauge, selection, effort)?;
-                if is_blurred(&nearest, gauge) {
+            let estimates = if let Some(estimator) = &sketched {
+                let nearest = self.nearest(graph, estimator, selection, effort)?;
+                if is_blurred(&nearest, estimator) {
                     sketched = None;
                     continue;
                 }
-                self.rows_of(bounds(&nearest, gauge).take(contenders), selection, k)
+                self.rows_of(bounds(&nearest, estimator).take(contenders), selection, k)
             } else {
                 let coded = self.codes.encode(query);
-                let gauge = self.codes.view().gauge(&coded);
-                let nearest = self.nearest(graph, &gauge, selection, effort)?;
-                self.rows_of(bounds(&nearest, &gauge).take(contenders), selection, k)
+                let estimator = self.codes.estimator(&coded);
+                let nearest = self.nearest(graph, &estimator, selection, effort)?;
+                self.rows_of(bounds(&nearest, &estimator).take(contenders), selection, k)
             };
             if estimates.len() >= k {
                 return Some(estimates);
@@ -103,14 +99,14 @@ impl DenseIndex {
     fn nearest(
         &self,
         graph: &Graph,
-        gauge: &impl Gauge,
+        estimator: &impl Estimator,
         selection: &Selection,
         effort: Effort,
     ) -> Option<Vec<Neighbour>> {
-        match selection.rows() {
-            None if self.vectors.unused_nodes == 0 => graph.search(gauge, effort, |_| true),
-            rows => graph.search(gauge, filtered(effort, selection)?, |node| {
-                let users = self.vectors.rows_of_node.get(node);
+        match selection.rows.as_deref() {
+            None if self.vectors.unused_nodes == 0 => graph.search(estimator, effort, |_| true),
+            rows => graph.search(estimator, filtered(effort, selection)?, |node| {
+                let users = self.vectors.rows_of(node);
                 users.iter().any(|&row| rows.is_none_or(|rows| rows.contains(row)))
             }),
         }
@@ -119,14 +115,14 @@ impl DenseIndex {
     /// Expands nodes into their selected rows. Rows that share a node tie, so its first k suffice.
     fn rows_of(
         &self,
-        nodes: impl Iterator<Item = (u32, f32)>,
+        nodes: impl Iterator<Item = (Node, f32)>,
         selection: &Selection,
         k: usize,
     ) -> Vec<Estimate> {
         let mut estimates = Vec::with_capacity(nodes.size_hint().0);
         for (node, distance) in nodes {
             let mut previous = None;
-            let rows = self.vectors.rows_of_node.get(node).iter().copied();
+            let rows = self.vectors.rows_of(node).iter().copied();
             let rows =
                 rows.filter(|&row| previous.replace(row) != Some(row) && selection.contains(row));
             estimates.extend(rows.take(k).map(|row| Estimate::new(distance, selection.base + row)));
@@ -138,43 +134,44 @@ impl DenseIndex {
         estimates
     }
 
-    /// Offers `best` every selected row in the given windows that could enter it. The codes only rule
-    /// out rows that certainly cannot, so the result is that of scoring them all in full.
+    /// Offers `best` every selected row in the given windows that could enter it. The codes only
+    /// rule out rows that certainly cannot, so the result is that of scoring them all in full.
     pub fn scan(
         &self,
-        query: Scaled,
+        query: ScaledVector,
         selection: &Selection,
         next_window: NextWindow,
         best: &mut TopK,
     ) {
         let vectors = &*self.vectors;
-        let (codes, coded) = (self.codes.view(), self.codes.encode(query));
-        let gauge = codes.gauge(&coded);
-        let locate = |position| (vectors, position - selection.base);
+        let (codes, coded) = (&self.codes, self.codes.encode(query));
+        let estimator = codes.estimator(&coded);
+        let locate = |position: Position| (vectors, position.row_from(selection.base));
         let (mut nodes, mut rows, mut estimates) = (Vec::new(), Vec::new(), Vec::<Estimate>::new());
         while let Some(window) = next_window(best) {
             nodes.clear();
             rows.clear();
             selection.for_each_in(window, |row| {
-                for &node in vectors.nodes_of_row.get(row) {
+                for &node in vectors.nodes_of(row) {
                     nodes.push(node);
                     rows.push(selection.base + row);
                 }
             });
-            Work { dense_bytes: nodes.len() * gauge.bytes_per_node(), ..Work::default() }.note();
-            let reach = reach(best, vectors.metric);
+            Work { dense_bytes: nodes.len() * estimator.bytes_per_node(), ..Work::default() }
+                .record();
+            let limit = max_distance(best, vectors.metric);
             codes.kernel.vectorized(
                 #[inline(always)]
                 || {
                     let mut distances = [0.0; BATCH];
                     for (nodes, rows) in nodes.chunks(BATCH).zip(rows.chunks(BATCH)) {
-                        gauge.fetch(nodes);
-                        gauge.distances(nodes, &mut distances);
-                        for ((&node, &position), &squared) in nodes.iter().zip(rows).zip(&distances)
+                        estimator.fetch(nodes);
+                        estimator.distances(nodes, &mut distances);
+                        for ((&node, &position), squared) in nodes.iter().zip(rows).zip(&distances)
                         {
-                            let estimate =
-                                Estimate::new(gauge.certain_least(node, squared), position);
-                            if estimate.distance() > reach {
+                            let least = estimator.certain_least(node, *squared);
+                            let estimate = Estimate::new(least, position);
+                            if estimate.distance() > limit {
                                 continue;
                             }
                             match estimates.last_mut() {
@@ -195,21 +192,17 @@ impl DenseIndex {
     }
 }
 
-/// How many of a beam's nodes may be rescored. The rest only guide the walk.
-pub(super) fn contenders(k: usize) -> usize {
-    2 * k + 8
-}
-
-fn bounds(nearest: &[Neighbour], gauge: &impl Gauge) -> impl Iterator<Item = (u32, f32)> {
-    nearest.iter().map(|near| (near.node(), gauge.likely_least(near.node(), near.distance())))
+/// Each node, with what its distance is seldom below.
+fn bounds(nearest: &[Neighbour], estimator: &impl Estimator) -> impl Iterator<Item = (Node, f32)> {
+    nearest.iter().map(|near| (near.node(), estimator.likely_least(near.node(), near.distance())))
 }
 
 /// Whether the farther half of the nodes lies within the sketches' noise, as near-duplicates do.
 /// Which of them the walk kept was then chance.
-fn is_blurred(nearest: &[Neighbour], gauge: &SketchGauge) -> bool {
+fn is_blurred(nearest: &[Neighbour], estimator: &SketchEstimator) -> bool {
     nearest.last().is_some_and(|last| {
         let spread = last.distance().sqrt() - nearest[nearest.len() / 2].distance().sqrt();
-        spread < LEAST_SPREAD_IN_NOISES * gauge.noise(last.node())
+        spread < LEAST_SPREAD_IN_NOISES * estimator.noise(last.node())
     })
 }
 

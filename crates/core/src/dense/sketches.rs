@@ -6,16 +6,19 @@
 
 use rayon::prelude::*;
 
-use super::codes::{Gauge, encode_offsets, sample_of};
-use super::kernel::{BLOCK, Kernel, ROUNDER, fetch, float, prefetch};
-use super::{Scaled, Vectors};
+use super::codes::{Estimator, encode_offsets, sample_of};
+use super::rounded::ScaledVector;
+use super::vectors::Vectors;
 use crate::arrays::{Flat, Lazy, WINDOW};
+use crate::ids::Node;
+use crate::kernel::{BLOCK, Kernel, ROUNDER, float};
 
 /// The dimensions in one cache line. Byte j holds the line's dimensions j and j + 64.
 const PER_LINE: usize = 2 * BLOCK;
 /// The nibble that stands for zero.
 const ZERO: u8 = 8;
-/// A finer step cuts off the largest components but suits the rest. This many are tried.
+/// The number of steps tried for a sketch. A finer one cuts off the largest components but suits
+/// the rest.
 const STEPS_TRIED: u32 = 4;
 /// No dimension counts as having less than this share of the mean spread.
 const LEAST_SPREAD: f32 = 0.25;
@@ -34,7 +37,8 @@ impl Scale {
         f32::from_bits((self.0 & Self::STEP_BITS) << Self::STEP_SHIFT)
     }
 
-    /// Less the sketch's squared error, by which it would otherwise seem farther from everything.
+    /// The sketch's squared length less its squared error, by which it would otherwise seem farther
+    /// from everything.
     #[inline(always)]
     fn squared_length(self) -> f32 {
         f32::from_bits(self.0)
@@ -43,7 +47,7 @@ impl Scale {
 
 pub(crate) struct Sketches {
     kernel: Kernel,
-    /// Their root mean square is 1.
+    /// Each dimension's spread, scaled so that their root mean square is 1.
     spreads: Flat<f32>,
     nibbles: Lazy<u8>,
     scales: Flat<Scale>,
@@ -52,7 +56,7 @@ pub(crate) struct Sketches {
 crate::arrays::saved_fields!(Sketches { kernel, spreads, nibbles, scales });
 
 impl Sketches {
-    /// `None` where a code is a single cache line itself.
+    /// Sketches every node; `None` where a code is a single cache line itself.
     pub fn new(vectors: &Vectors, centre: &[f32], kernel: Kernel) -> Option<Self> {
         if vectors.dim <= BLOCK {
             return None;
@@ -64,7 +68,7 @@ impl Sketches {
         chunks.enumerate().for_each(|(chunk, (nibbles, scales))| {
             let mut units = vec![0.0; 2 * stride];
             for (index, (nibbles, scale)) in nibbles.chunks_mut(stride).zip(scales).enumerate() {
-                let vector = vectors.get((chunk * WINDOW + index) as u32);
+                let vector = vectors.get(Node::at(chunk * WINDOW + index));
                 *scale = kernel.vectorized(
                     #[inline(always)]
                     || {
@@ -80,7 +84,7 @@ impl Sketches {
         Some(Self { kernel, spreads, nibbles: nibbles.into(), scales })
     }
 
-    pub fn gauge(&self, query: Scaled, centre: &[f32]) -> SketchGauge<'_> {
+    pub fn estimator(&self, query: ScaledVector, centre: &[f32]) -> SketchEstimator<'_> {
         let mut code = vec![0; self.spreads.len().next_multiple_of(PER_LINE)];
         self.kernel.vectorized(
             #[inline(always)]
@@ -89,7 +93,7 @@ impl Sketches {
                 let weighted =
                     offsets.iter().zip(self.spreads.iter()).map(|(x, spread)| x * spread);
                 let step = encode_offsets(weighted, &mut code);
-                SketchGauge {
+                SketchEstimator {
                     kernel: self.kernel,
                     nibbles: &self.nibbles,
                     scales: &self.scales,
@@ -102,13 +106,10 @@ impl Sketches {
             },
         )
     }
-
-    pub fn size_bytes(&self) -> usize {
-        self.spreads.size_bytes() + self.nibbles.size_bytes() + self.scales.size_bytes()
-    }
 }
 
-/// Each sampled offset counts at length 1, so that one huge vector decides nothing.
+/// Each dimension's spread around the centre. A sampled offset counts at length 1, so that one huge
+/// vector decides nothing.
 fn spreads(vectors: &Vectors, centre: &[f32]) -> Flat<f32> {
     let mut squares = vec![f32::MIN_POSITIVE; vectors.dim];
     for vector in sample_of(vectors) {
@@ -123,7 +124,8 @@ fn spreads(vectors: &Vectors, centre: &[f32]) -> Flat<f32> {
     squares.iter().map(|square| (square / mean).sqrt()).collect()
 }
 
-/// `units` is an offset over the spreads, padded with zeros to whole lines.
+/// Writes one sketch. `units` is the vector's offset divided by the spreads, padded with zeros to
+/// whole lines.
 #[inline(always)]
 fn sketch(units: &[f32], spreads: &[f32], nibbles: &mut [u8]) -> Scale {
     let (lowest, highest) = (-f32::from(ZERO), f32::from(ZERO - 1));
@@ -155,8 +157,8 @@ fn sketch(units: &[f32], spreads: &[f32], nibbles: &mut [u8]) -> Scale {
     Scale((squared_length - least_error).to_bits() & !Scale::STEP_BITS | best.0)
 }
 
-/// Measures from a query, at 8 bits, to sketches.
-pub(crate) struct SketchGauge<'a> {
+/// Estimates distances from a query, at 8 bits, to sketches.
+pub(crate) struct SketchEstimator<'a> {
     kernel: Kernel,
     nibbles: &'a Lazy<u8>,
     scales: &'a [Scale],
@@ -166,16 +168,16 @@ pub(crate) struct SketchGauge<'a> {
     squared_length: f32,
 }
 
-impl SketchGauge<'_> {
+impl SketchEstimator<'_> {
     /// The standard deviation of the error in the node's unsquared distance: that of rounding a
     /// component to its step, and a little for the components that were cut off.
     #[inline(always)]
-    pub fn noise(&self, node: u32) -> f32 {
-        0.32 * self.scales[node as usize].step()
+    pub fn noise(&self, node: Node) -> f32 {
+        0.32 * self.scales[node.index()].step()
     }
 }
 
-impl Gauge for SketchGauge<'_> {
+impl Estimator for SketchEstimator<'_> {
     #[inline(always)]
     fn kernel(&self) -> Kernel {
         self.kernel
@@ -187,31 +189,19 @@ impl Gauge for SketchGauge<'_> {
     }
 
     #[inline(always)]
-    fn prefetch(&self, nodes: &[u32]) {
-        let stride = self.code.len() / 2;
-        for &node in nodes {
-            prefetch(self.nibbles.unverified_row(node, stride));
-            prefetch(&self.scales[node as usize..][..1]);
-        }
+    fn bytes_of(&self, node: Node) -> [&[u8]; 2] {
+        let scale = bytemuck::bytes_of(&self.scales[node.index()]);
+        [self.nibbles.unverified(node, self.code.len() / 2), scale]
     }
 
     #[inline(always)]
-    fn fetch(&self, nodes: &[u32]) {
-        let stride = self.code.len() / 2;
-        fetch(nodes.iter().map(|&node| {
-            prefetch(&self.scales[node as usize..][..1]);
-            self.nibbles.unverified_row(node, stride)
-        }));
-    }
-
-    #[inline(always)]
-    fn distances(&self, nodes: &[u32], out: &mut [f32]) {
+    fn distances(&self, nodes: &[Node], out: &mut [f32]) {
         let out = &mut out[..nodes.len()];
-        let nibbles = self.nibbles.with_rows(nodes, self.code.len() / 2);
+        let nibbles = self.nibbles.verified_for(nodes, self.code.len() / 2);
         self.kernel.nibble_dots(&self.code, nibbles, nodes, bytemuck::cast_slice_mut(out));
         for (out, &node) in out.iter_mut().zip(nodes) {
             let (scale, dot) =
-                (self.scales[node as usize], out.to_bits() as i32 - self.dot_with_zero);
+                (self.scales[node.index()], out.to_bits() as i32 - self.dot_with_zero);
             let product = self.step * scale.step() * dot as f32;
             let distance = (self.squared_length + scale.squared_length()) - 2.0 * product;
             *out = if distance > 0.0 { distance } else { 0.0 };
@@ -219,7 +209,7 @@ impl Gauge for SketchGauge<'_> {
     }
 
     #[inline(always)]
-    fn likely_least(&self, node: u32, squared: f32) -> f32 {
+    fn likely_least(&self, node: Node, squared: f32) -> f32 {
         /// The true distance is less for about one pair in forty.
         const NOISES: f32 = 2.0;
         squared.sqrt() - NOISES * self.noise(node)

@@ -1,14 +1,15 @@
 //! Tries a segment's sketches on its own vectors. Four bits are too few where some dimensions dwarf
 //! the rest, or where clusters are tight; such a segment does without.
 
-use super::Vectors;
-use super::codes::{BATCH, CodeTable, Gauge};
+use super::codes::{BATCH, CodeTable, Estimator};
 use super::hnsw::{Effort, Graph, Neighbour};
-use super::search::contenders;
+use super::rescore::contenders;
 use super::sketches::Sketches;
+use super::vectors::Vectors;
+use crate::ids::Node;
 
 const PROBES: usize = 64;
-/// A probe itself, and its ten nearest.
+/// The nodes that each probe must find: itself and its ten nearest.
 const WANTED: usize = 11;
 const NEIGHBOURHOOD: usize = 2 * BATCH;
 const LEAST_RECALL: f64 = 0.985;
@@ -21,22 +22,22 @@ pub(super) fn passes(
     vectors: &Vectors,
 ) -> bool {
     let (mut found, mut wanted) = (0, 0);
-    for probe in (0..vectors.len() as u32).step_by(vectors.len().div_ceil(PROBES)) {
-        let by_codes = codes.view().gauge_of_node(probe);
+    for probe in Node::first(vectors.len()).step_by(vectors.len().div_ceil(PROBES)) {
+        let by_codes = codes.estimator_from(probe);
         let nearest =
             graph.search(&by_codes, Effort::unlimited(NEIGHBOURHOOD), |_| true).unwrap_or_default();
         let Some(last) = nearest.get(WANTED - 1) else { continue };
 
-        let gauge = sketches.gauge(vectors.get(probe), &codes.centre);
+        let estimator = sketches.estimator(vectors.get(probe), &codes.centre);
         let mut sketched = Vec::from_iter(nearest.iter().map(|&near| {
             let mut distance = [0.0];
-            gauge.distances(&[near.node()], &mut distance);
+            estimator.distances(&[near.node()], &mut distance);
             (Neighbour::new(distance[0], near.node()), near)
         }));
         sketched.sort_unstable();
         let is_rescored = |(seen, near): &&(Neighbour, Neighbour)| {
             near <= last
-                && gauge.likely_least(seen.node(), seen.distance()) <= last.distance().sqrt()
+                && estimator.likely_least(seen.node(), seen.distance()) <= last.distance().sqrt()
         };
         found += sketched.iter().take(contenders(WANTED)).filter(is_rescored).count();
         wanted += WANTED;

@@ -4,53 +4,49 @@ use std::collections::HashMap;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::kernel::{Kernel, prefetch};
-use super::{Given, Scaled};
-use crate::Metric;
+use super::rounded::{InputVector, ScaledVector};
 use crate::arrays::{Flat, Jagged, JaggedBuilder, Lazy, MostlySingle};
+use crate::ids::{Node, Row};
+use crate::kernel::{Kernel, prefetch};
+use crate::metric::Metric;
 
 pub(crate) struct Vectors {
     pub dim: usize,
     pub metric: Metric,
     values: Lazy<i16>,
+    /// For each node, what one unit of its values stands for.
     steps: Flat<f32>,
+    /// For each node, the factor of its [`ScaledVector`].
     factors: Flat<f32>,
-    pub nodes_of_row: MostlySingle,
-    pub rows_of_node: MostlySingle,
+    nodes_of_row: MostlySingle<Node>,
+    rows_of_node: MostlySingle<Row>,
     pub rows_with_vectors: usize,
-    /// Nodes whose rows are all gone. The graph still passes through them.
+    /// The number of nodes whose rows are all gone. The graph still passes through them.
     pub unused_nodes: usize,
     /// Whether some row has several vectors.
     pub has_chunks: bool,
 }
 
-crate::arrays::saved_fields!(Vectors {
-    dim,
-    metric,
-    values,
-    steps,
-    factors,
-    nodes_of_row,
-    rows_of_node,
-    rows_with_vectors,
-    unused_nodes,
-    has_chunks
-});
+crate::arrays::saved_fields! { Vectors {
+    dim, metric, values, steps, factors, nodes_of_row, rows_of_node, rows_with_vectors,
+    unused_nodes, has_chunks
+}}
 
 impl Vectors {
-    /// Equal vectors share a node: copies would crowd each other's links and cut the graph apart.
-    /// The nodes of `inherited` come first, whether or not a row still uses them.
-    pub fn collect<'a, Row: Iterator<Item = Given<'a>>>(
+    /// Gathers each row's vectors. Equal ones share a node: copies would crowd each other's links
+    /// and cut the graph apart. The nodes of `inherited` come first, whether or not a row still
+    /// uses them.
+    pub fn collect<'a, Chunks: Iterator<Item = InputVector<'a>>>(
         inherited: Option<&'a Self>,
-        rows: impl Iterator<Item = Row> + Clone,
+        rows: impl Iterator<Item = Chunks> + Clone,
         metric: Metric,
         kernel: Kernel,
     ) -> Option<Self> {
         let dim = rows.clone().flatten().next()?.len();
         let most = inherited.map_or(0, Self::len) + rows.clone().flatten().count();
-        let mut distinct = Distinct::new(most, dim, metric, kernel);
+        let mut distinct = DistinctVectors::new(most, dim, metric, kernel);
         if let Some(base) = inherited {
-            (0..base.len() as u32).for_each(|node| _ = distinct.node_of(base.given(node)));
+            Node::first(base.len()).for_each(|node| _ = distinct.node_of(base.as_input(node)));
         }
         let (mut lists, mut nodes) = (JaggedBuilder::new(), Vec::new());
         let (mut rows_with_vectors, mut has_chunks) = (0, false);
@@ -61,14 +57,12 @@ impl Vectors {
             has_chunks |= nodes.len() > 1;
             lists.push(&nodes);
         }
-        let (Distinct { values, steps, factors, .. }, lists) = (distinct, lists.finish());
-        let uses = (0..lists.len() as u32)
-            .flat_map(|row| lists.get(row).iter().map(move |&node| (node, row)));
+        let (DistinctVectors { values, steps, factors, .. }, lists) = (distinct, lists.finish());
+        let uses = (0..lists.len())
+            .flat_map(|row| lists.get(row).iter().map(move |node| (node.index(), Row::at(row))));
         let users = Jagged::grouped(steps.len(), uses);
         Some(Self {
-            unused_nodes: (0..users.len() as u32)
-                .filter(|&node| users.get(node).is_empty())
-                .count(),
+            unused_nodes: (0..users.len()).filter(|&node| users.get(node).is_empty()).count(),
             dim,
             metric,
             values: values.truncated(steps.len() * dim).into(),
@@ -86,66 +80,71 @@ impl Vectors {
     }
 
     #[inline(always)]
-    pub fn get(&self, node: u32) -> Scaled<'_> {
-        let start = node as usize * self.dim;
-        let values = self.values.get(start..start + self.dim);
-        Scaled { values, factor: self.factors[node as usize] }
+    pub fn get(&self, node: Node) -> ScaledVector<'_> {
+        let values = self.values.of_node(node, self.dim);
+        ScaledVector { values, factor: self.factors[node.index()] }
     }
 
-    fn given(&self, node: u32) -> Given<'_> {
-        Given::Rounded { values: self.get(node).values, step: self.steps[node as usize] }
-    }
-
-    pub fn of_row(&self, row: u32) -> impl Iterator<Item = Given<'_>> {
-        self.nodes_of_row.get(row).iter().map(|&node| self.given(node))
-    }
-
-    /// For fetching: its first vector's values. The factor is prefetched on the way.
+    /// The nodes of a row's vectors, in the order of its chunks.
     #[inline(always)]
-    pub fn first_of_row(&self, row: u32) -> &[i16] {
-        self.nodes_of_row.get(row).first().map_or(&[], |&node| {
-            prefetch(&self.factors[node as usize..][..1]);
-            self.values.unverified_row(node, self.dim)
+    pub fn nodes_of(&self, row: Row) -> &[Node] {
+        self.nodes_of_row.get(row.index())
+    }
+
+    /// The rows that have a node's vector, in order.
+    #[inline(always)]
+    pub fn rows_of(&self, node: Node) -> &[Row] {
+        self.rows_of_node.get(node.index())
+    }
+
+    fn as_input(&self, node: Node) -> InputVector<'_> {
+        InputVector::Rounded { values: self.get(node).values, step: self.steps[node.index()] }
+    }
+
+    pub fn of_row(&self, row: Row) -> impl Iterator<Item = InputVector<'_>> {
+        self.nodes_of(row).iter().map(|&node| self.as_input(node))
+    }
+
+    /// The values of the row's first vector, unverified and only for fetching. The factor is
+    /// prefetched on the way.
+    #[inline(always)]
+    pub fn first_of_row(&self, row: Row) -> &[i16] {
+        self.nodes_of(row).first().map_or(&[], |&node| {
+            prefetch(&self.factors[node.index()..][..1]);
+            self.values.unverified(node, self.dim)
         })
     }
 
     /// The score of the row's best vector.
     #[inline(always)]
-    pub fn score_row(&self, query: Scaled, row: u32) -> f32 {
+    pub fn score_row(&self, query: ScaledVector, row: Row) -> f32 {
         let mut best = f32::NEG_INFINITY;
-        for &node in self.nodes_of_row.get(row) {
+        for &node in self.nodes_of(row) {
             best = best.max(query.score(self.get(node), self.metric));
         }
         best
     }
-
-    pub fn size_bytes(&self) -> usize {
-        self.values.size_bytes()
-            + self.steps.size_bytes()
-            + self.factors.size_bytes()
-            + self.nodes_of_row.size_bytes()
-            + self.rows_of_node.size_bytes()
-    }
 }
 
-struct Distinct {
+/// Numbers vectors as they come, and gives equal ones the same node.
+struct DistinctVectors {
     dim: usize,
     metric: Metric,
     kernel: Kernel,
-    /// With room for every vector that may come.
+    /// The nodes' values, with room for every vector that may come.
     values: Flat<i16>,
     steps: Vec<f32>,
     factors: Vec<f32>,
     node_by_hash: HashMap<u64, u32>,
 }
 
-impl Distinct {
+impl DistinctVectors {
     fn new(most: usize, dim: usize, metric: Metric, kernel: Kernel) -> Self {
         let (values, node_by_hash) = (Flat::zeroed(most * dim), HashMap::with_capacity(most));
         Self { dim, metric, kernel, values, steps: Vec::new(), factors: Vec::new(), node_by_hash }
     }
 
-    fn node_of(&mut self, vector: Given) -> u32 {
+    fn node_of(&mut self, vector: InputVector) -> Node {
         let next = self.steps.len();
         let (known, free) = self.values.split_at_mut(next * self.dim);
         let values = &mut free[..self.dim];
@@ -153,7 +152,7 @@ impl Distinct {
             #[inline(always)]
             || {
                 let step = vector.round_into(values);
-                (step, Scaled::new(values, step, self.metric).factor)
+                (step, ScaledVector::new(values, step, self.metric).factor)
             },
         );
         let mut hash = xxh3_64_with_seed(bytemuck::cast_slice(values), step.to_bits().into());
@@ -166,7 +165,7 @@ impl Distinct {
             if node == next
                 || self.steps[node] == step && known[node * self.dim..].starts_with(values)
             {
-                return node as u32;
+                return Node::at(node);
             }
             hash = hash.wrapping_add(1);
         }

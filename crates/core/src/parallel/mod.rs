@@ -7,7 +7,7 @@ mod top_k;
 
 pub use mode::ParallelMode;
 pub use pool::{ThreadPool, usable_cores};
-pub(crate) use priority::give_way;
+pub(crate) use priority::lower_priority;
 pub(crate) use top_k::{NextWindow, best_of};
 
 /// Where a segment is built.
@@ -21,7 +21,8 @@ pub(crate) enum BuildThreads {
 }
 
 impl BuildThreads {
-    /// For rayon's `with_min_len`: work that cannot be split never leaves the calling thread.
+    /// The argument for rayon's `with_min_len`: work that cannot be split never leaves the calling
+    /// thread.
     pub fn min_job_len(self) -> usize {
         match self {
             Self::Caller => usize::MAX,

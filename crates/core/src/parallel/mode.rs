@@ -3,14 +3,14 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::Error;
+use crate::error::{Error, Result};
 
 /// What runs at once. On one snapshot, every mode returns the same hits and scores on any number
 /// of threads.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ParallelMode {
-    /// Nothing.
+    /// Nothing runs at once.
     Sequential,
     /// A query's keyword and dense branches.
     TaskParallel,

@@ -10,7 +10,8 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
-use crate::{Error, Result, limits};
+use crate::error::{Error, Result};
+use crate::limits;
 
 /// How long a helper looks for more work, and a caller watches its helpers, before sleeping.
 const STAY_AWAKE: Duration = Duration::from_millis(1);
@@ -33,7 +34,7 @@ pub struct ThreadPool(Arc<Helpers>);
 
 #[derive(Debug)]
 struct Helpers {
-    /// One thread fewer than the pool's size, as the caller is the other.
+    /// The helpers: one thread fewer than the pool's size, as the caller works too.
     rayon: Option<rayon::ThreadPool>,
     threads: usize,
     idle: AtomicUsize,
@@ -84,9 +85,9 @@ impl ThreadPool {
         self.0.idle.load(Relaxed) > 0
     }
 
-    /// Notes a search's start or end, and says whether the last one is so recent that helpers
+    /// Records a search's start or end, and says whether the last one is so recent that helpers
     /// would still be awake.
-    pub(crate) fn note_search(&self) -> bool {
+    pub(crate) fn record_search(&self) -> bool {
         let now = self.0.started.elapsed().as_micros() as u64;
         let gap = now.saturating_sub(self.0.last_search_micros.swap(now, Relaxed));
         u128::from(gap) < STAY_AWAKE.as_micros()
@@ -136,7 +137,8 @@ impl ThreadPool {
                 }
             };
             for item in std::iter::once(0).chain(std::iter::from_fn(claim)) {
-                // Asking before every item also picks up helpers that an outer level has let go.
+                // Recruiting before every item also picks up helpers that an outer level has let
+                // go.
                 recruit();
                 work(item, &recruit);
             }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use super::ThreadPool;
+use super::pool::ThreadPool;
 use crate::top_k::{Candidate, TopK};
 
 /// A thread hands in its finds once it has this fraction of k, which keeps the lock quiet.
@@ -60,19 +60,20 @@ pub(crate) fn best_of<P: Sync>(
 
 /// Keeps a value that one thread writes off the cache lines that others read.
 #[repr(align(128))]
-struct OwnLine<T>(T);
+struct CachePadded<T>(T);
 
-/// Everyone's finds so far. With its floor, threads prune as well as a single pass would.
+/// All threads' finds so far. With its floor, threads prune as well as a single pass would.
 struct Merged {
-    best: OwnLine<Mutex<TopK>>,
-    floor: OwnLine<AtomicU64>,
+    best: CachePadded<Mutex<TopK>>,
+    floor: CachePadded<AtomicU64>,
 }
 
 impl Merged {
     fn new(best: TopK) -> Self {
-        Self { floor: OwnLine(best.floor().0.into()), best: OwnLine(best.into()) }
+        Self { floor: CachePadded(best.floor().0.into()), best: CachePadded(best.into()) }
     }
 
+    /// Hands in what a thread has found, if that is worth the lock, and raises its floor.
     fn trade(&self, local: &mut TopK) {
         // Waiting could put this thread to sleep, and after the next window will do as well.
         if local.len() >= local.k().div_ceil(HAND_IN_SHARE)
@@ -94,7 +95,7 @@ impl Merged {
 }
 
 /// The windows of a piece that no thread has taken: a start and an end in one word.
-struct Run(OwnLine<AtomicU64>);
+struct Run(CachePadded<AtomicU64>);
 
 fn pack(windows: Range<usize>) -> u64 {
     (windows.start as u64) << 32 | windows.end as u64
@@ -106,7 +107,7 @@ fn unpack(word: u64) -> Range<usize> {
 
 impl Run {
     fn new(windows: Range<usize>) -> Self {
-        Self(OwnLine(pack(windows).into()))
+        Self(CachePadded(pack(windows).into()))
     }
 
     fn len(&self) -> usize {
@@ -145,6 +146,7 @@ mod tests {
     use rand::prelude::*;
 
     use super::*;
+    use crate::ids::Position;
 
     #[test]
     fn uneven_runs_on_any_pool_give_the_best_k_and_visit_each_window_once() {
@@ -153,7 +155,8 @@ mod tests {
             let pool = ThreadPool::new(threads).unwrap();
             for _ in 0..300 {
                 let scores: Vec<f32> = (0..400).map(|_| rng.random_range(0..50) as f32).collect();
-                let candidate = |window: usize| Candidate::new(scores[window], window as u32);
+                let candidate =
+                    |window: usize| Candidate::new(scores[window], Position(window as u32));
                 let (k, cut) = (rng.random_range(1..30), rng.random_range(2..399));
                 let visits: Vec<AtomicUsize> = scores.iter().map(|_| 0.into()).collect();
                 let pieces = [((), 0..1), ((), 1..cut), ((), cut..400)];

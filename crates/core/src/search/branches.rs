@@ -1,56 +1,47 @@
-//! Each branch over the whole scope. `pool` supplies the data level of parallelism.
+//! Runs each branch over the whole scope. `pool` supplies the data level of parallelism.
 
 use super::scope::{Part, Piece, Scope};
 use super::walks::walk_all;
-use crate::dense::{Scaled, rescore};
-use crate::parallel::best_of;
-use crate::sparse::Scorer;
-use crate::store::State;
-use crate::text::TermCounts;
+use crate::dense::{ScaledVector, rescore};
+use crate::ids::Position;
+use crate::options::SearchOptions;
+use crate::parallel::{ThreadPool, best_of};
+use crate::snapshot::State;
+use crate::sparse::Keywords;
 use crate::top_k::{Candidate, TopK};
-use crate::{SearchOptions, ThreadPool};
 
-/// A query's words.
-pub(super) struct Keywords {
-    pub terms: TermCounts,
-    pub scorer: Scorer,
-}
-
-impl Keywords {
-    pub fn new(state: &State, text: &str, options: &SearchOptions) -> Self {
-        let terms = state.config.analyzer.count_terms(text);
-        let (bm25, totals) = (options.bm25_in_force(), (state.live_count(), state.live_length()));
-        let scorer = Scorer::new(&terms, bm25, totals, |term| state.live_records_with(term));
-        Self { terms, scorer }
-    }
+pub(super) fn keywords(state: &State, text: &str, options: &SearchOptions) -> Keywords {
+    let terms = state.config.analyzer.count_terms(text);
+    let totals = (state.live_count(), state.live_length());
+    Keywords::new(terms, options.bm25_in_force(), totals, |term| state.live_records_with(term))
 }
 
 pub(super) fn sparse(
     scope: &Scope,
-    scorer: &Scorer,
+    keywords: &Keywords,
     options: &SearchOptions,
     pool: &ThreadPool,
 ) -> Vec<Candidate> {
     let config = &*scope.state.config;
-    if scorer.terms.is_empty() {
+    if keywords.terms.is_empty() {
         return Vec::new();
     }
     let mut best = TopK::new(options.list_length());
     let largest = scope.parts.iter().max_by_key(|part| part.selection.count);
     let reached =
-        |part: &Part| part.segment.sparse.score_reached_by(best.k(), scorer, &part.selection);
+        |part: &Part| part.segment.sparse.score_reached_by(best.k(), keywords, &part.selection);
     if let Some(score) = largest.and_then(reached) {
         // The last position loses every tie, so the rows that reach just this score still enter.
-        best.raise_floor(Candidate::new(score, u32::MAX));
+        best.raise_floor(Candidate::new(score, Position(u32::MAX)));
     }
     let pieces = scope.pieces(&Vec::from_iter(&scope.parts), pool);
     let best = best_of(pool, &pieces, best, |piece, next_window, best| match piece {
         Piece::Part(Part { segment, selection }) => {
-            segment.sparse.search(scorer, config.kernel, selection, next_window, best);
+            segment.sparse.search(keywords, config.kernel, selection, next_window, best);
         }
         Piece::Staging => {
             for &(position, staged) in &scope.staged {
-                if let Some(score) = staged.keyword_score(scorer) {
+                if let Some(score) = staged.keyword_score(keywords) {
                     best.push(Candidate::new(score, position));
                 }
             }
@@ -63,7 +54,7 @@ pub(super) fn sparse(
 /// are exact, so the order of work cannot change the answer.
 pub(super) fn dense(
     scope: &Scope,
-    query: Scaled,
+    query: ScaledVector,
     options: &SearchOptions,
     pool: &ThreadPool,
 ) -> Vec<Candidate> {
@@ -82,36 +73,31 @@ pub(super) fn dense(
             None => scanned.push(part),
         }
     }
-    let locate = |position| {
+    let locate = |position: Position| {
         let (part, index) =
             walked[walked.partition_point(|(part, _)| part.selection.base <= position) - 1];
-        (&*index.vectors, position - part.selection.base)
+        (&*index.vectors, position.row_from(part.selection.base))
     };
     let mut best = TopK::new(k);
     rescore(&mut estimates, query, (config.kernel, config.metric), locate, &mut best);
 
-    let best =
-        best_of(
-            pool,
-            &scope.pieces(&scanned, pool),
-            best,
-            |piece, next_window, best| match piece {
-                Piece::Part(Part { segment, selection }) => {
-                    if let Some(index) = &segment.dense {
-                        index.scan(query, selection, next_window, best);
+    let pieces = scope.pieces(&scanned, pool);
+    let best = best_of(pool, &pieces, best, |piece, next_window, best| match piece {
+        Piece::Part(Part { segment, selection }) => {
+            if let Some(index) = &segment.dense {
+                index.scan(query, selection, next_window, best);
+            }
+        }
+        Piece::Staging => config.kernel.vectorized(
+            #[inline(always)]
+            || {
+                for &(position, staged) in &scope.staged {
+                    if let Some(score) = staged.vector_score(query, config.metric) {
+                        best.push(Candidate::new(score, position));
                     }
                 }
-                Piece::Staging => config.kernel.vectorized(
-                    #[inline(always)]
-                    || {
-                        for &(position, staged) in &scope.staged {
-                            if let Some(score) = staged.vector_score(query, config.metric) {
-                                best.push(Candidate::new(score, position));
-                            }
-                        }
-                    },
-                ),
             },
-        );
+        ),
+    });
     best.into_sorted()
 }

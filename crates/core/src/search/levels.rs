@@ -1,27 +1,29 @@
 //! Which threads each level of parallelism gets.
 
 use super::scope::Scope;
-use crate::{ParallelMode, SearchOptions, ThreadPool, usable_cores};
+use crate::options::SearchOptions;
+use crate::parallel::{ParallelMode, ThreadPool, usable_cores};
 
-/// `auto` forks a query over this many records if helpers are awake, which costs microseconds...
+/// `auto` forks a query over this many records if helpers are awake, which costs microseconds.
 const RECORDS_WORTH_A_FORK: usize = 2_000;
-/// ...and over this many even if it must wake one, which costs tens of them.
+/// `auto` forks a query over this many even if it must wake a helper, which costs ten times as
+/// much.
 const RECORDS_WORTH_A_WAKE: usize = 200_000;
-/// Splitting a branch repeats some work in each piece, which pays only from about here.
+/// Splitting a branch repeats some work in each piece, which pays from about this many records.
 const RECORDS_WORTH_SPLITTING: usize = 50_000;
 
-/// A level that is switched off gets the pool of just the caller.
+/// The pool for each level within a query. A level that is off gets the pool of just the caller.
 pub(super) struct Levels<'a> {
     pub branches: &'a ThreadPool,
     pub data: &'a ThreadPool,
-    /// Where `auto` keeps track of the pauses between searches.
+    /// The pool in which `auto` keeps track of the pauses between searches.
     watched: Option<&'a ThreadPool>,
 }
 
 impl Drop for Levels<'_> {
     fn drop(&mut self) {
-        // Otherwise a slow search would count as a pause.
-        self.watched.map(ThreadPool::note_search);
+        // The end is recorded too, or a slow search would count as a pause.
+        self.watched.map(ThreadPool::record_search);
     }
 }
 
@@ -51,7 +53,7 @@ pub(super) fn within_query<'a>(options: &'a SearchOptions, scope: &Scope) -> Lev
             // In a large batch no helper is idle, so only whole queries run at once.
             let could_fork = pool.has_idle_helper() && pool.threads() <= usable_cores();
             watched = could_fork.then_some(pool);
-            let forks = could_fork && (pool.note_search() || records >= RECORDS_WORTH_A_WAKE);
+            let forks = could_fork && (pool.record_search() || records >= RECORDS_WORTH_A_WAKE);
             (forks, forks && records >= RECORDS_WORTH_SPLITTING)
         }
     };

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use crate::arrays::WINDOW;
-use crate::segment::{FilterPlan, Segment, Selection};
-use crate::store::{Staged, State};
-use crate::{Filter, ThreadPool};
+use crate::arrays::{Selection, WINDOW};
+use crate::filter::Filter;
+use crate::ids::{Position, Row};
+use crate::parallel::ThreadPool;
+use crate::segment::{FilterPlan, Segment};
+use crate::snapshot::{Staged, State};
 
-/// A segment that has at least one such record.
+/// A segment in which the query may return at least one record.
 pub(super) struct Part<'a> {
     pub segment: &'a Segment,
     pub selection: Selection<'a>,
@@ -19,28 +21,30 @@ pub(super) enum Piece<'a> {
     Staging,
 }
 
+/// A snapshot under one query's filter.
 pub(super) struct Scope<'a> {
     pub state: &'a State,
     pub parts: Vec<Part<'a>>,
-    /// By position.
-    pub staged: Vec<(u32, &'a Staged)>,
-    pub staging_base: u32,
+    /// The staged records that pass the filter, in the order of their positions.
+    pub staged: Vec<(Position, &'a Staged)>,
+    /// The position of the staging buffer's first row.
+    pub staging_base: Position,
 }
 
 impl<'a> Scope<'a> {
     pub fn new(state: &'a State, filter: &Filter) -> Self {
-        let plan = FilterPlan::new(filter);
-        let (mut parts, mut base) = (Vec::with_capacity(state.segments.len()), 0);
+        let plan = FilterPlan::new(filter, state.config.kernel);
+        let (mut parts, mut base) = (Vec::with_capacity(state.segments.len()), Position(0));
         for view in &state.segments {
-            let selection = Selection::new(view, base, &plan, state.config.kernel);
+            let selection = plan.select(view, base);
             parts.extend(selection.map(|selection| Part { segment: &view.segment, selection }));
-            base += view.rows() as u32;
+            base = base + Row::at(view.rows());
         }
         let passes_all = *filter == Filter::default();
         let mut staged = Vec::with_capacity(state.staging.live_count());
         let passing =
             state.staging.live().filter(|(_, staged)| passes_all || filter.matches(&staged.record));
-        staged.extend(passing.map(|(slot, staged)| (base + slot, staged)));
+        staged.extend(passing.map(|(row, staged)| (base + row, staged)));
         Self { state, parts, staged, staging_base: base }
     }
 
@@ -65,22 +69,5 @@ impl<'a> Scope<'a> {
         }
         pieces.extend((!self.staged.is_empty()).then_some((Piece::Staging, 0..1)));
         pieces
-    }
-
-    /// The part that holds a position, if any of its segment's rows passed the filter.
-    #[inline(always)]
-    fn part_at(&self, position: u32) -> Option<&Part<'a>> {
-        let after = self.parts.partition_point(|part| part.selection.base <= position);
-        let part = self.parts.get(after.checked_sub(1)?)?;
-        (position - part.selection.base < part.selection.segment_rows as u32).then_some(part)
-    }
-
-    /// Whether the query may return the record at a position.
-    #[inline(always)]
-    pub fn admits(&self, position: u32) -> bool {
-        match self.part_at(position) {
-            Some(Part { selection, .. }) => selection.contains(position - selection.base),
-            None => self.staged.binary_search_by_key(&position, |staged| staged.0).is_ok(),
-        }
     }
 }

@@ -4,19 +4,19 @@
 //! this finds is among the best, as when the query is about recent work, it gets a full one.
 
 use super::scope::Part;
-use crate::ThreadPool;
-use crate::dense::{DenseIndex, Estimate, Scaled};
+use crate::dense::{DenseIndex, Estimate, ScaledVector};
+use crate::parallel::ThreadPool;
 
 /// A short walk allows for this many standard deviations above a segment's expected share.
 const DEVIATIONS: f64 = 3.0;
-/// A narrower beam would lose its way too often.
+/// The least ef of a short walk. A narrower beam would lose its way too often.
 const LEAST_EF: usize = 24;
 
 /// For each graph, estimates that together cover the `k` nearest; `None` where a scan must do.
 /// They depend on neither the threads nor the order of the walks.
 pub(super) fn walk_all(
     graphs: &[(&Part, &DenseIndex)],
-    query: Scaled,
+    query: ScaledVector,
     (k, ef): (usize, usize),
     pool: &ThreadPool,
 ) -> Vec<Option<Vec<Estimate>>> {

@@ -6,32 +6,10 @@ use bytemuck::{Pod, Zeroable};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::encoding::{Encoded, encode_record};
-use crate::Record;
 use crate::arrays::{Flat, HashIndex, Jagged, JaggedBuilder, LazyJagged, WINDOW};
-
-/// What ranking reads of every candidate, together so that it costs one cache miss.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Signals {
-    timestamp_ms: i64,
-    is_dated: u32,
-    pub importance: f32,
-}
-
-impl Signals {
-    pub fn of(record: &Record) -> Self {
-        Self {
-            timestamp_ms: record.timestamp_ms.unwrap_or(0),
-            is_dated: record.timestamp_ms.is_some().into(),
-            importance: record.importance,
-        }
-    }
-
-    #[inline(always)]
-    pub fn timestamp_ms(self) -> Option<i64> {
-        (self.is_dated != 0).then_some(self.timestamp_ms)
-    }
-}
+use crate::features::TimeAndImportance;
+use crate::ids::Row;
+use crate::record::Record;
 
 /// The times in one window, which let a time filter take or skip it whole.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -43,7 +21,7 @@ pub(crate) struct TimeSpan {
 }
 
 impl TimeSpan {
-    fn of(rows: &[Signals]) -> Self {
+    fn of(rows: &[TimeAndImportance]) -> Self {
         let times = || rows.iter().filter_map(|row| row.timestamp_ms());
         Self {
             earliest: times().min().unwrap_or(i64::MAX),
@@ -63,13 +41,12 @@ impl TimeSpan {
 
 pub(crate) struct Documents {
     encoded: LazyJagged<u8>,
-    pub signals: Flat<Signals>,
+    pub features: Flat<TimeAndImportance>,
     pub spans: Flat<TimeSpan>,
-    id_hashes: HashIndex,
-    id_rows: Flat<u32>,
+    rows_by_id: HashIndex<Row>,
 }
 
-crate::arrays::saved_fields!(Documents { encoded, signals, spans, id_hashes, id_rows });
+crate::arrays::saved_fields!(Documents { encoded, features, spans, rows_by_id });
 
 impl Documents {
     pub fn from_records(records: &[&Record]) -> Self {
@@ -79,58 +56,51 @@ impl Documents {
             encode_record(record, &mut buffer);
             encoded.push(&buffer);
         }
-        Self::new(encoded.finish(), records.iter().map(|record| Signals::of(record)).collect())
+        Self::new(
+            encoded.finish(),
+            records.iter().map(|record| TimeAndImportance::of(record)).collect(),
+        )
     }
 
-    pub fn from_rows<'a>(rows: impl Iterator<Item = (&'a Self, u32)>) -> Self {
-        let (mut encoded, mut signals) = (JaggedBuilder::new(), Vec::new());
+    pub fn from_rows<'a>(rows: impl Iterator<Item = (&'a Self, Row)>) -> Self {
+        let (mut encoded, mut features) = (JaggedBuilder::new(), Vec::new());
         for (documents, row) in rows {
-            encoded.push(documents.encoded.get(row));
-            signals.push(documents.signals[row as usize]);
+            encoded.push(documents.encoded.get(row.index()));
+            features.push(documents.features[row.index()]);
         }
-        Self::new(encoded.finish(), signals.into())
+        Self::new(encoded.finish(), features.into())
     }
 
-    fn new(encoded: Jagged<u8>, signals: Flat<Signals>) -> Self {
-        let id_of = |row| (xxh3_64(Encoded(encoded.get(row)).id()), row);
-        let mut ids: Vec<(u64, u32)> = (0..encoded.len() as u32).map(id_of).collect();
+    fn new(encoded: Jagged<u8>, features: Flat<TimeAndImportance>) -> Self {
+        let id_of = |row: Row| (xxh3_64(Encoded(encoded.get(row.index())).id()), row);
+        let mut ids: Vec<(u64, Row)> = Row::first(encoded.len()).map(id_of).collect();
         ids.sort_unstable();
         Self {
-            spans: signals.chunks(WINDOW).map(TimeSpan::of).collect(),
-            id_hashes: HashIndex::new(ids.iter().map(|id| id.0).collect()),
-            id_rows: ids.iter().map(|id| id.1).collect(),
+            spans: features.chunks(WINDOW).map(TimeSpan::of).collect(),
+            rows_by_id: HashIndex::new(&ids),
             encoded: LazyJagged::new(encoded),
-            signals,
+            features,
         }
     }
 
     pub fn len(&self) -> usize {
-        self.signals.len()
+        self.features.len()
     }
 
-    pub fn get(&self, row: u32) -> Encoded<'_> {
-        Encoded(self.encoded.get(row))
+    pub fn get(&self, row: Row) -> Encoded<'_> {
+        Encoded(self.encoded.get(row.index()))
     }
 
     /// The record in `row`, without its vectors.
-    pub fn record(&self, row: u32) -> Record {
-        let signals = self.signals[row as usize];
+    pub fn record(&self, row: Row) -> Record {
+        let features = self.features[row.index()];
         let mut record = self.get(row).decode();
-        (record.timestamp_ms, record.importance) = (signals.timestamp_ms(), signals.importance);
+        (record.timestamp_ms, record.importance) = (features.timestamp_ms(), features.importance);
         record
     }
 
-    /// Ids are unique within a segment, deleted rows included.
-    pub fn row_of(&self, id: &str) -> Option<u32> {
-        let mut rows = self.id_rows[self.id_hashes.find(xxh3_64(id.as_bytes()))].iter().copied();
-        rows.find(|&row| self.get(row).id() == id.as_bytes())
-    }
-
-    pub fn size_bytes(&self) -> usize {
-        self.encoded.size_bytes()
-            + self.signals.size_bytes()
-            + self.spans.size_bytes()
-            + self.id_hashes.size_bytes()
-            + self.id_rows.size_bytes()
+    /// The row with this id, be it live or not. No two rows of a segment share an id.
+    pub fn row_of(&self, id: &str) -> Option<Row> {
+        self.rows_by_id.get(xxh3_64(id.as_bytes())).find(|&row| self.get(row).id() == id.as_bytes())
     }
 }

@@ -6,15 +6,14 @@
 
 use std::ops::Range;
 
-use xxhash_rust::xxh3::xxh3_64;
+use crate::features::SESSION_TAG;
+use crate::filter::Filter;
+use crate::record::{Metadata, Record, Role, Scalar};
 
-use crate::{Filter, Metadata, Record, Role, Scalar};
-
-const ROLE: u8 = b'r';
-const TOOL: u8 = b't';
-const SESSION: u8 = b's';
-const AGENT: u8 = b'a';
-const METADATA: u8 = b'm';
+const ROLE_TAG: u8 = b'r';
+const TOOL_TAG: u8 = b't';
+const AGENT_TAG: u8 = b'a';
+const METADATA_TAG: u8 = b'm';
 
 fn push_field(out: &mut Vec<u8>, parts: &[&[u8]]) {
     let mut len: usize = parts.iter().map(|part| part.len()).sum();
@@ -49,15 +48,15 @@ fn push_facets(
     metadata: &Metadata,
 ) {
     if let Some(role) = role {
-        push_field(out, &[&[ROLE], role.as_str().as_bytes()]);
+        push_field(out, &[&[ROLE_TAG], role.as_str().as_bytes()]);
     }
-    for (tag, label) in [TOOL, SESSION, AGENT].into_iter().zip(labels) {
+    for (tag, label) in [TOOL_TAG, SESSION_TAG, AGENT_TAG].into_iter().zip(labels) {
         if let Some(label) = label {
             push_field(out, &[&[tag], label.as_bytes()]);
         }
     }
     for (key, value) in metadata {
-        let mut named = vec![METADATA];
+        let mut named = vec![METADATA_TAG];
         push_field(&mut named, &[key.as_bytes()]);
         match (value, value.as_whole()) {
             (_, Some(whole)) | (&Scalar::Int(whole), _) => {
@@ -87,13 +86,8 @@ pub(crate) fn encode_filter(filter: &Filter) -> Vec<u8> {
     out
 }
 
-/// The hash of a session's facet.
-pub(crate) fn session_key(session_id: &str) -> u64 {
-    xxh3_64(&[&[SESSION], session_id.as_bytes()].concat())
-}
-
 fn text(bytes: &[u8]) -> &str {
-    // These bytes came from a `str`.
+    // The bytes came from a `str`, so only a damaged file makes them invalid.
     std::str::from_utf8(bytes).unwrap_or_default()
 }
 
@@ -126,17 +120,17 @@ impl<'a> Encoded<'a> {
 
     pub fn session_and_agent(self) -> (Option<&'a str>, Option<&'a str>) {
         let label = |tag| self.facets().find_map(|facet| facet.strip_prefix(&[tag])).map(text);
-        (label(SESSION), label(AGENT))
+        (label(SESSION_TAG), label(AGENT_TAG))
     }
 
     pub fn decode(self) -> Record {
         let mut record = Record::new(self.content()).with_id(self.id_text());
         for (&tag, value) in self.facets().filter_map(<[u8]>::split_first) {
             match tag {
-                ROLE => record.role = text(value).parse().ok(),
-                TOOL => record.tool = Some(text(value).to_owned()),
-                SESSION => record.session_id = Some(text(value).to_owned()),
-                AGENT => record.agent_id = Some(text(value).to_owned()),
+                ROLE_TAG => record.role = text(value).parse().ok(),
+                TOOL_TAG => record.tool = Some(text(value).to_owned()),
+                SESSION_TAG => record.session_id = Some(text(value).to_owned()),
+                AGENT_TAG => record.agent_id = Some(text(value).to_owned()),
                 _ => record.metadata.extend(decode_metadata(value)),
             }
         }

@@ -3,18 +3,20 @@
 use std::sync::Arc;
 
 use super::Segment;
-use crate::arrays::{BlockWriter, LoadError, Loader, RowSet, Saved};
+use crate::arrays::RowSet;
+use crate::ids::Row;
 use crate::text::{Analyzer, Term};
 
 const TERMS_PER_PAGE: usize = 512;
 
 /// What BM25's statistics must subtract to count live records only.
 #[derive(Clone)]
-struct Deletes {
+pub(crate) struct Deletes {
     live: RowSet,
     rows: usize,
     total_length: u64,
-    /// Deleted rows by term number, in shared pages, so that a delete copies only those it changes.
+    /// For each term's number, how many deleted rows have it. Pages are shared, so that a delete
+    /// copies only those it changes.
     rows_with_term: Vec<Option<Arc<[u32; TERMS_PER_PAGE]>>>,
 }
 
@@ -23,7 +25,7 @@ crate::arrays::saved_fields!(Deletes { live, rows, total_length, rows_with_term 
 #[derive(Clone)]
 pub(crate) struct SegmentView {
     pub segment: Arc<Segment>,
-    deletes: Option<Arc<Deletes>>,
+    pub deletes: Option<Arc<Deletes>>,
 }
 
 impl SegmentView {
@@ -31,15 +33,7 @@ impl SegmentView {
         Self { segment: Arc::new(segment), deletes: None }
     }
 
-    pub fn save_deletes(&self, out: &mut BlockWriter) -> std::io::Result<()> {
-        self.deletes.save(out)
-    }
-
-    pub fn load_deletes(segment: Arc<Segment>, from: &mut Loader) -> Result<Self, LoadError> {
-        Ok(Self { segment, deletes: from.read()? })
-    }
-
-    /// Rows, deleted ones included.
+    /// The number of rows, deleted ones included.
     pub fn rows(&self) -> usize {
         self.segment.documents.len()
     }
@@ -48,20 +42,20 @@ impl SegmentView {
         self.rows() - self.deletes.as_ref().map_or(0, |deletes| deletes.rows)
     }
 
-    /// `None` if every row is live.
+    /// The live rows; `None` if every row is live.
     pub fn live_set(&self) -> Option<&RowSet> {
         self.deletes.as_ref().map(|deletes| &deletes.live)
     }
 
-    pub fn is_live(&self, row: u32) -> bool {
+    pub fn is_live(&self, row: Row) -> bool {
         self.live_set().is_none_or(|live| live.contains(row))
     }
 
-    pub fn live_rows(&self) -> impl Iterator<Item = u32> + Clone {
-        (0..self.rows() as u32).filter(|&row| self.is_live(row))
+    pub fn live_rows(&self) -> impl Iterator<Item = Row> + Clone {
+        Row::first(self.rows()).filter(|&row| self.is_live(row))
     }
 
-    pub fn live_row_of(&self, id: &str) -> Option<u32> {
+    pub fn live_row_of(&self, id: &str) -> Option<Row> {
         self.segment.documents.row_of(id).filter(|&row| self.is_live(row))
     }
 
@@ -89,7 +83,7 @@ impl SegmentView {
     }
 
     /// Deletes a live row from this view, and from no other.
-    pub fn delete(&mut self, row: u32, analyzer: Analyzer) {
+    pub fn delete(&mut self, row: Row, analyzer: Analyzer) {
         let live = || RowSet::full(self.segment.documents.len());
         let empty = || {
             Arc::new(Deletes { live: live(), rows: 0, total_length: 0, rows_with_term: Vec::new() })

@@ -1,7 +1,6 @@
 //! The BM25 formula, and a query's terms weighted by the whole store's statistics.
 
-use crate::Result;
-use crate::error::require;
+use crate::error::{Result, require};
 use crate::text::{Term, TermCounts};
 
 /// BM25's two parameters. They apply at search time, so changing them needs no new index.
@@ -37,21 +36,27 @@ impl Bm25 {
 #[derive(Clone, Copy)]
 pub(crate) struct WeightedTerm {
     pub term: Term,
-    /// Its idf, times k1 + 1, times its count in the query.
+    /// The term's idf, times k1 + 1, times its count in the query.
     pub weight: f32,
 }
 
-pub(crate) struct Scorer {
-    /// Heaviest first. Every path adds terms in this order, so sums round alike in any layout.
-    pub terms: Vec<WeightedTerm>,
-    pub saturation: Saturation,
+/// A query's words, weighted for BM25.
+pub struct Keywords {
+    /// All the query's terms, whether or not a record has them.
+    pub(crate) all_terms: TermCounts,
+    /// The terms that some live record has, heaviest first. Every path adds terms in this order, so
+    /// sums round alike in any layout.
+    pub(crate) terms: Vec<WeightedTerm>,
+    pub(crate) saturation: Saturation,
     /// The score of a record of average length with each term of the query once, known or not.
     full_score: f64,
 }
 
-impl Scorer {
+impl Keywords {
+    /// Weighs the terms of `query` by the statistics of the live records: their number, their total
+    /// length in words, and how many of them have a term.
     pub fn new(
-        query: &TermCounts,
+        query: TermCounts,
         parameters: Bm25,
         (records, total_length): (usize, u64),
         records_with: impl Fn(Term) -> usize,
@@ -68,19 +73,20 @@ impl Scorer {
         let mut terms: Vec<_> = query.counts.iter().filter_map(weigh).collect();
         terms.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         let saturation = Saturation {
-            // Above zero, so that an absent term scores 0 rather than 0/0.
+            // The base stays above zero, so that an absent term scores 0 rather than 0/0.
             base: ((k1 * (1.0 - b)) as f32).max(1e-30),
             per_word: (k1 * b * records as f64 / total_length.max(1) as f64) as f32,
         };
-        Self { terms, saturation, full_score }
+        Self { all_terms: query, terms, saturation, full_score }
     }
 
     /// How much of the query a record with this score has, from 0 to 1.
-    pub fn coverage(&self, score: f32) -> f64 {
+    pub(crate) fn coverage(&self, score: f32) -> f64 {
         (f64::from(score) / self.full_score).min(1.0)
     }
 }
 
+/// The part of BM25 by which repeats of a term add less and less, sooner in a short record.
 #[derive(Clone, Copy)]
 pub(crate) struct Saturation {
     base: f32,

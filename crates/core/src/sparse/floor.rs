@@ -1,9 +1,11 @@
 //! A cheap first bound on the k-th best score, which lets a search prune from its first window.
 
-use super::{Occurrences, Scorer, SparseIndex};
-use crate::segment::Selection;
+use super::bm25::Keywords;
+use super::{Occurrences, SparseIndex};
+use crate::arrays::Selection;
 
-/// Postings sampled for each of the k results. More give a higher bound, and take longer.
+/// The postings that are sampled for each of the k results. More give a higher bound, and take
+/// longer.
 const POSTINGS_PER_RESULT: usize = 3;
 
 impl SparseIndex {
@@ -11,7 +13,7 @@ impl SparseIndex {
     pub fn score_reached_by(
         &self,
         k: usize,
-        scorer: &Scorer,
+        keywords: &Keywords,
         selection: &Selection,
     ) -> Option<f32> {
         let wanted = k * POSTINGS_PER_RESULT;
@@ -19,7 +21,7 @@ impl SparseIndex {
         if selection.count < selection.segment_rows / 2 {
             return None;
         }
-        let (weight, runs) = scorer.terms.iter().find_map(|term| {
+        let (weight, runs) = keywords.terms.iter().find_map(|term| {
             let number = self.find(term.term).filter(|&term| self.rows_with(term) as usize >= k)?;
             let Occurrences::Runs(runs) = self.occurrences(number) else { return None };
             Some((term.weight, runs))
@@ -27,9 +29,9 @@ impl SparseIndex {
         let mut scores = Vec::with_capacity(wanted);
         for run in runs {
             scores.extend(run.postings().iter().take(wanted - scores.len()).map(|&posting| {
-                let score = run.score(posting, (weight, scorer.saturation), &self.lengths);
+                let score = run.score(posting, (weight, keywords.saturation), &self.lengths);
                 // The bits of a positive float order it.
-                let is_selected = selection.contains((run.first_row() + posting.slot()) as u32);
+                let is_selected = selection.contains(run.row_of(posting));
                 if is_selected { score.to_bits() } else { 0 }
             }));
             if scores.len() == wanted {

@@ -9,32 +9,32 @@ mod window;
 
 use bytemuck::{Pod, Zeroable};
 
-pub use bm25::Bm25;
-pub(crate) use bm25::{Scorer, WeightedTerm};
+pub(crate) use bm25::WeightedTerm;
+pub use bm25::{Bm25, Keywords};
 use postings::{Header, Posting, Runs};
 
 use crate::arrays::{Flat, HashIndex, WINDOW};
+use crate::ids::Row;
 use crate::text::Term;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct TermInfo {
-    /// Where its postings start, or its column.
+    /// Where the term's postings start, or its column.
     start: u64,
     first_run: u64,
-    /// None if it has a column.
+    /// The number of the term's runs; 0 if it has a column.
     runs: u32,
-    /// Rows that have it, deleted ones included.
+    /// The number of rows that have the term, deleted ones included.
     rows: u32,
-    /// These two bound the term's score, whatever k1, b and the average length are.
+    /// This and the next field bound the term's score, whatever k1, b and the average length are.
     max_frequency: f32,
     min_length_per_occurrence: f32,
 }
 
 /// One segment's inverted index.
 pub(crate) struct SparseIndex {
-    dictionary: HashIndex,
-    terms: Flat<TermInfo>,
+    terms: HashIndex<TermInfo>,
     headers: Flat<Header>,
     postings: Flat<Posting>,
     /// For each very common term, its frequency in every row. That finds any row in one step.
@@ -44,7 +44,6 @@ pub(crate) struct SparseIndex {
 }
 
 crate::arrays::saved_fields!(SparseIndex {
-    dictionary,
     terms,
     headers,
     postings,
@@ -63,34 +62,34 @@ enum Occurrences<'a> {
 impl SparseIndex {
     /// The term's number in this segment.
     pub fn find(&self, term: Term) -> Option<usize> {
-        self.dictionary.find(term).next()
+        self.terms.find(term).next()
     }
 
     pub fn rows_with(&self, term: usize) -> u32 {
-        self.terms[term].rows
+        self.terms.values[term].rows
     }
 
     pub fn total_length(&self) -> u64 {
         self.total_length
     }
 
-    /// The words in each row.
+    /// The number of words in each row.
     pub fn lengths(&self) -> &[f32] {
         &self.lengths
     }
 
-    pub fn row_has(&self, row: u32, term: Term) -> bool {
+    pub fn row_has(&self, row: Row, term: Term) -> bool {
         self.find(term).is_some_and(|number| match self.occurrences(number) {
-            Occurrences::Column(column) => column[row as usize] > 0,
+            Occurrences::Column(column) => column[row.index()] > 0,
             Occurrences::Runs(mut runs) => {
-                let (window, slot) = (row as usize / WINDOW, row as usize % WINDOW);
+                let (window, slot) = (row.index() / WINDOW, row.index() % WINDOW);
                 runs.seek(window).is_some_and(|run| run.nearest(slot).slot() == slot)
             }
         })
     }
 
     fn occurrences(&self, term: usize) -> Occurrences<'_> {
-        let info = self.terms[term];
+        let info = self.terms.values[term];
         let start = info.start as usize;
         match info.runs as usize {
             0 => Occurrences::Column(&self.columns[start..][..self.lengths.len()]),
@@ -99,14 +98,5 @@ impl SparseIndex {
                 postings: &self.postings[start..],
             }),
         }
-    }
-
-    pub fn size_bytes(&self) -> usize {
-        self.dictionary.size_bytes()
-            + self.terms.size_bytes()
-            + self.headers.size_bytes()
-            + self.postings.size_bytes()
-            + self.columns.size_bytes()
-            + self.lengths.size_bytes()
     }
 }

@@ -6,6 +6,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::bm25::Saturation;
 use crate::arrays::WINDOW;
+use crate::ids::Row;
+use crate::kernel::prefetch_beyond;
 
 const SLOT_BITS: u32 = WINDOW.ilog2();
 const PAYLOAD_BITS: u32 = u32::BITS - SLOT_BITS;
@@ -14,8 +16,8 @@ const LENGTH_BITS: u32 = PAYLOAD_BITS - FREQUENCY_BITS;
 /// Postings that are scored at once. The array of all postings ends with this many spare ones.
 pub(super) const LANES: usize = 8;
 
-/// From the top: its slot in the window, its row's length, and the term's frequency. In a wide run
-/// the frequency takes the length's bits too.
+/// One row of a term. From the top bit down: the row's slot in its window, its length, and the
+/// term's frequency. In a wide run the frequency takes the length's bits too.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(transparent)]
 pub(super) struct Posting(u32);
@@ -42,7 +44,8 @@ impl Posting {
     }
 }
 
-/// From the top: a run's window, whether it is wide, and its number of postings.
+/// What describes a run. From the top bit down: its window, whether it is wide, and its number of
+/// postings.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
 pub(super) struct Header(u32);
@@ -63,20 +66,21 @@ impl Header {
 
 /// Appends one term's rows, which are in order, with their frequencies.
 pub(super) fn encode(
-    rows: &[(u32, u16)],
+    rows: &[(Row, u16)],
     lengths: &[f32],
     (headers, postings): (&mut Vec<Header>, &mut Vec<Posting>),
 ) {
-    for run in rows.chunk_by(|a, b| a.0 >> SLOT_BITS == b.0 >> SLOT_BITS) {
-        let length = |row: u32| lengths[row as usize] as u32;
+    let window = |row: Row| row.0 >> SLOT_BITS;
+    for run in rows.chunk_by(|a, b| window(a.0) == window(b.0)) {
+        let length = |row: Row| lengths[row.index()] as u32;
         let is_wide = run
             .iter()
             .any(|&(row, count)| count >> FREQUENCY_BITS > 0 || length(row) >> LENGTH_BITS > 0);
-        let window_and_width = (run[0].0 >> SLOT_BITS) << 1 | u32::from(is_wide);
+        let window_and_width = window(run[0].0) << 1 | u32::from(is_wide);
         headers.push(Header(window_and_width * Header::WIDE + run.len() as u32));
         postings.extend(run.iter().map(|&(row, count)| {
             let length = if is_wide { 0 } else { length(row) };
-            Posting(row << PAYLOAD_BITS | length << FREQUENCY_BITS | u32::from(count))
+            Posting(row.0 << PAYLOAD_BITS | length << FREQUENCY_BITS | u32::from(count))
         }));
     }
 }
@@ -85,14 +89,14 @@ pub(super) fn encode(
 #[derive(Clone, Copy)]
 pub(super) struct Run<'a> {
     header: Header,
-    /// Its own, and all that follow in the index.
+    /// The run's own postings, and all that follow in the index.
     onward: &'a [Posting],
 }
 
 impl<'a> Run<'a> {
     #[inline(always)]
-    pub fn first_row(self) -> usize {
-        self.header.window() * WINDOW
+    pub fn row_of(self, posting: Posting) -> Row {
+        Row::at(self.header.window() * WINDOW + posting.slot())
     }
 
     #[inline(always)]
@@ -106,11 +110,9 @@ impl<'a> Run<'a> {
     }
 
     /// Each row, with the term's frequency in it.
-    pub fn rows(self) -> impl Iterator<Item = (u32, u16)> {
-        let entry = move |posting: &Posting| {
-            ((self.first_row() + posting.slot()) as u32, posting.frequency(self.is_wide()))
-        };
-        self.postings().iter().map(entry)
+    pub fn rows(self) -> impl Iterator<Item = (Row, u16)> {
+        let entry = move |posting| (self.row_of(posting), posting.frequency(self.is_wide()));
+        self.postings().iter().copied().map(entry)
     }
 
     /// The posting of `slot` if it has one, and otherwise another.
@@ -126,11 +128,11 @@ impl<'a> Run<'a> {
         postings[at]
     }
 
-    /// `lengths` has all rows of the segment.
+    /// What a posting adds to its row's score. `lengths` has all rows of the segment.
     #[inline(always)]
     pub fn score(self, posting: Posting, (weight, saturation): Scoring, lengths: &[f32]) -> f32 {
         let length = match self.is_wide() {
-            true => lengths[self.first_row() + posting.slot()],
+            true => lengths[self.row_of(posting).index()],
             false => posting.length(),
         };
         saturation.score(weight, posting.frequency(self.is_wide()).into(), length)
@@ -152,7 +154,7 @@ impl<'a> Run<'a> {
             let blocks = self.onward[batch * BATCH..].as_chunks::<LANES>().0;
             let blocks = &blocks[..own.len().div_ceil(LANES)];
             for (scores, block) in scores.as_chunks_mut::<LANES>().0.iter_mut().zip(blocks) {
-                crate::dense::kernel::prefetch_beyond(block, 1024);
+                prefetch_beyond(block, 1024);
                 for (score, posting) in scores.iter_mut().zip(block) {
                     *score =
                         saturation.score(weight, posting.frequency(false).into(), posting.length());
@@ -172,7 +174,7 @@ pub(super) type Scoring = (f32, Saturation);
 #[derive(Clone, Copy)]
 pub(super) struct Runs<'a> {
     pub headers: &'a [Header],
-    /// The first run's, and all that follow in the index.
+    /// The first run's postings, and all that follow in the index.
     pub postings: &'a [Posting],
 }
 

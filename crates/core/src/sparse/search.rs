@@ -2,15 +2,16 @@
 
 use std::cell::RefCell;
 
+use super::bm25::Keywords;
 use super::postings::Scoring;
-use super::window::{Present, Rows, Scratch, Window};
-use super::{Occurrences, Scorer, SparseIndex};
-use crate::Work;
-use crate::arrays::WINDOW;
-use crate::dense::kernel::Kernel;
+use super::window::{Rows, Scratch, Window, WindowTerm};
+use super::{Occurrences, SparseIndex};
+use crate::arrays::{Selection, WINDOW};
+use crate::ids::Row;
+use crate::kernel::Kernel;
 use crate::parallel::NextWindow;
-use crate::segment::Selection;
 use crate::top_k::{Candidate, TopK};
+use crate::work::Work;
 
 /// Bounds are widened by this much for each term, so that rounding never drops a hit.
 const ROUNDING: f32 = 1e-6;
@@ -21,10 +22,10 @@ thread_local! {
 
 /// One query term's way through a segment.
 struct Cursor<'a> {
-    /// Runs drop off the front as windows go by.
+    /// The term's remaining rows. Runs drop off the front as windows go by.
     occurrences: Occurrences<'a>,
     scoring: Scoring,
-    /// The most that it can add.
+    /// The most that the term can add to a score.
     bound: f32,
 }
 
@@ -32,13 +33,13 @@ impl SparseIndex {
     /// Offers `best` every selected row in the given windows that could enter it.
     pub fn search(
         &self,
-        scorer: &Scorer,
+        keywords: &Keywords,
         kernel: Kernel,
         selection: &Selection,
         next_window: NextWindow,
         best: &mut TopK,
     ) {
-        let mut cursors = self.cursors(scorer);
+        let mut cursors = self.cursors(keywords);
         let bound: f32 = cursors.iter().map(|cursor| cursor.bound).sum();
         // The rounding of a sum is relative to all of it, not just to the terms that remain.
         let margin = 2.0 * bound * ROUNDING * (cursors.len() + 4) as f32;
@@ -56,31 +57,29 @@ impl SparseIndex {
                             continue;
                         }
                         let (first_row, lengths) = (window * WINDOW, &self.lengths[..]);
-                        let mask = selection.rows().map(|rows| rows.window(window));
+                        let mask = selection.rows.as_deref().map(|rows| rows.window(window));
+                        let base = selection.base + Row::at(first_row);
                         let mut window =
                             Window { first_row, lengths, mask, floor, kernel, work: &mut work };
                         for &(slot, score) in window.score(&terms, scratch) {
-                            best.push(Candidate::new(
-                                score,
-                                selection.base + first_row as u32 + slot,
-                            ));
+                            best.push(Candidate::new(score, base + Row(slot)));
                         }
                     }
                 },
             );
         });
-        work.note();
+        work.record();
     }
 
-    fn cursors(&self, scorer: &Scorer) -> Vec<Cursor<'_>> {
-        let cursors = scorer.terms.iter().filter_map(|term| {
+    fn cursors(&self, keywords: &Keywords) -> Vec<Cursor<'_>> {
+        let cursors = keywords.terms.iter().filter_map(|term| {
             let number = self.find(term.term)?;
-            let info = self.terms[number];
+            let info = self.terms.values[number];
             let shortest = info.max_frequency * info.min_length_per_occurrence;
             Some(Cursor {
                 occurrences: self.occurrences(number),
-                scoring: (term.weight, scorer.saturation),
-                bound: scorer.saturation.score(term.weight, info.max_frequency, shortest),
+                scoring: (term.weight, keywords.saturation),
+                bound: keywords.saturation.score(term.weight, info.max_frequency, shortest),
             })
         });
         cursors.collect()
@@ -93,7 +92,7 @@ fn gather<'a>(
     cursors: &mut [Cursor<'a>],
     window: usize,
     margin: f32,
-    terms: &mut Vec<Present<'a>>,
+    terms: &mut Vec<WindowTerm<'a>>,
 ) -> f32 {
     terms.clear();
     let mut rest = 0.0;
@@ -103,7 +102,7 @@ fn gather<'a>(
             Occurrences::Column(column) => column.chunks(WINDOW).nth(window).map(Rows::Column),
         };
         if let Some(rows) = rows {
-            terms.push(Present { rows, scoring: cursor.scoring, rest });
+            terms.push(WindowTerm { rows, scoring: cursor.scoring, rest });
             rest = rest.max(margin) + cursor.bound;
         }
     }

@@ -5,9 +5,9 @@
 //! that are still in the running. The scores are those of adding up everything.
 
 use super::postings::{Posting, Run, Scoring};
-use crate::Work;
 use crate::arrays::{WINDOW, WindowBits, set_bits};
-use crate::dense::kernel::Kernel;
+use crate::kernel::Kernel;
+use crate::work::Work;
 
 /// Looking a term up for one row costs about as much as adding this many postings.
 const POSTINGS_PER_LOOKUP: usize = 12;
@@ -20,7 +20,7 @@ const CHEAPER_THAN_LOOKUPS: usize = 4;
 
 /// A query's term in one window.
 #[derive(Clone, Copy)]
-pub(super) struct Present<'a> {
+pub(super) struct WindowTerm<'a> {
     pub rows: Rows<'a>,
     pub scoring: Scoring,
     /// The most that the terms after this one can add.
@@ -30,12 +30,12 @@ pub(super) struct Present<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum Rows<'a> {
     Run(Run<'a>),
-    /// The frequency in each row of the window.
+    /// The term's frequency in each row of the window.
     Column(&'a [u8]),
 }
 
-impl Present<'_> {
-    /// What adding it up costs, in postings.
+impl WindowTerm<'_> {
+    /// What adding up the term costs, in postings.
     #[inline(always)]
     fn cost(&self) -> usize {
         match self.rows {
@@ -46,7 +46,7 @@ impl Present<'_> {
 }
 
 pub(super) struct Scratch {
-    /// All zero between windows.
+    /// Each slot's score so far. All are zero between windows.
     sums: [f32; WINDOW],
     /// The slots still in the running, with their scores so far.
     contenders: [(u32, f32); WINDOW],
@@ -60,7 +60,7 @@ impl Scratch {
 
 pub(super) struct Window<'a> {
     pub first_row: usize,
-    /// Those of all rows of the segment.
+    /// The lengths of all rows of the segment.
     pub lengths: &'a [f32],
     /// The selected slots, unless all are.
     pub mask: Option<&'a WindowBits>,
@@ -72,7 +72,11 @@ pub(super) struct Window<'a> {
 impl Window<'_> {
     /// The slots that score `floor` or more. `terms` is heaviest first, and not empty.
     #[inline(always)]
-    pub fn score<'s>(&mut self, terms: &[Present], scratch: &'s mut Scratch) -> &'s [(u32, f32)] {
+    pub fn score<'s>(
+        &mut self,
+        terms: &[WindowTerm],
+        scratch: &'s mut Scratch,
+    ) -> &'s [(u32, f32)] {
         let (mut added, cost) = self.terms_to_add(terms);
         let has_few_rows = |mask: &&WindowBits| {
             let rows: u32 = mask.iter().map(|word| word.count_ones()).sum();
@@ -103,9 +107,9 @@ impl Window<'_> {
         &scratch.contenders[..count]
     }
 
-    /// How many, and what they cost.
+    /// How many of the heaviest terms to add up for every row, and what that costs in postings.
     #[inline(always)]
-    fn terms_to_add(&self, terms: &[Present]) -> (usize, usize) {
+    fn terms_to_add(&self, terms: &[WindowTerm]) -> (usize, usize) {
         let (mut added, mut cost) = (1, terms[0].cost());
         while let Some(next) = terms.get(added) {
             let is_cheap =
@@ -119,7 +123,7 @@ impl Window<'_> {
     }
 
     #[inline(always)]
-    fn add_up(&mut self, term: &Present, sums: &mut [f32; WINDOW]) {
+    fn add_up(&mut self, term: &WindowTerm, sums: &mut [f32; WINDOW]) {
         match term.rows {
             Rows::Run(run) => {
                 run.add_to(sums, term.scoring, self.lengths);
@@ -136,9 +140,10 @@ impl Window<'_> {
         }
     }
 
-    /// Adds the term to each contender, keeps those that can still reach the floor, and counts them.
+    /// Adds the term to each contender, keeps those that can still reach the floor, and counts
+    /// them.
     #[inline(always)]
-    fn look_up(&mut self, term: &Present, contenders: &mut [(u32, f32)]) -> usize {
+    fn look_up(&mut self, term: &WindowTerm, contenders: &mut [(u32, f32)]) -> usize {
         let (lengths, (weight, saturation)) = (self.lengths, term.scoring);
         match term.rows {
             Rows::Run(run) => {
@@ -158,7 +163,8 @@ impl Window<'_> {
                 self.count(contenders.len(), size_of::<u8>() + size_of::<f32>());
             }
         }
-        // A pass of its own, so that the loads above do not wait for each other's outcome.
+        // The pruning has a pass of its own, so that the loads above do not wait for each other's
+        // outcome.
         let mut kept = 0;
         for index in 0..contenders.len() {
             let contender = contenders[index];
@@ -181,7 +187,7 @@ fn sweep(kernel: Kernel, mask: Option<&WindowBits>, needed: f32, scratch: &mut S
     let mut count = 0;
     for (index, sums) in scratch.sums.as_chunks_mut::<64>().0.iter_mut().enumerate() {
         let mut bits = kernel.at_least(sums, needed) & mask.map_or(u64::MAX, |mask| mask[index]);
-        // Most words have up to two, so taking them in pairs makes the branch predictable.
+        // Most words have up to two bits set, so taking them in pairs makes the branch predictable.
         loop {
             for _ in 0..2 {
                 let bit = bits.trailing_zeros() as usize % 64;
@@ -201,7 +207,7 @@ fn sweep(kernel: Kernel, mask: Option<&WindowBits>, needed: f32, scratch: &mut S
 /// Does the same as [`sweep`] by going through the postings that were added.
 #[inline(always)]
 fn revisit(
-    added: &[Present],
+    added: &[WindowTerm],
     mask: Option<&WindowBits>,
     needed: f32,
     scratch: &mut Scratch,

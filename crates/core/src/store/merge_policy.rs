@@ -12,28 +12,30 @@ const SIZE_RATIO: usize = 6;
 /// A segment of which more than this share is dead is rebuilt.
 pub(super) const MAX_WASTE: f64 = 0.25;
 
-pub(super) struct Shape {
+/// What the policy knows of a segment.
+pub(super) struct SegmentSummary {
     pub live: usize,
     pub waste: f64,
     pub is_merging: bool,
 }
 
-impl Shape {
+impl SegmentSummary {
     pub fn of(view: &SegmentView, is_merging: bool) -> Self {
         Self { live: view.live_count(), waste: view.waste(), is_merging }
     }
 }
 
-/// Adjacent segments only, which keeps records in the order in which they were added.
-pub(super) fn next_merge(segments: &[Shape]) -> Option<Range<usize>> {
-    let free_from = segments.iter().rposition(|shape| shape.is_merging).map_or(0, |last| last + 1);
+/// The segments to merge next, if any. They are adjacent, which keeps records in the order in which
+/// they were added.
+pub(super) fn next_merge(segments: &[SegmentSummary]) -> Option<Range<usize>> {
+    let free_from =
+        segments.iter().rposition(|segment| segment.is_merging).map_or(0, |last| last + 1);
     let outgrown = (free_from..segments.len().saturating_sub(1)).find(|&oldest| {
-        let newer: usize = segments[oldest + 1..].iter().map(|shape| shape.live).sum();
+        let newer: usize = segments[oldest + 1..].iter().map(|segment| segment.live).sum();
         newer * SIZE_RATIO >= segments[oldest].live
     });
     outgrown.map(|oldest| oldest..segments.len()).or_else(|| {
-        let wasteful =
-            segments.iter().position(|shape| !shape.is_merging && shape.waste > MAX_WASTE)?;
+        let wasteful = segments.iter().position(|it| !it.is_merging && it.waste > MAX_WASTE)?;
         Some(wasteful..wasteful + 1)
     })
 }
@@ -42,8 +44,8 @@ pub(super) fn next_merge(segments: &[Shape]) -> Option<Range<usize>> {
 mod tests {
     use super::*;
 
-    fn shapes(sizes: &[usize]) -> Vec<Shape> {
-        sizes.iter().map(|&live| Shape { live, waste: 0.0, is_merging: false }).collect()
+    fn summaries(sizes: &[usize]) -> Vec<SegmentSummary> {
+        sizes.iter().map(|&live| SegmentSummary { live, waste: 0.0, is_merging: false }).collect()
     }
 
     #[test]
@@ -51,7 +53,7 @@ mod tests {
         let (mut sizes, mut copied) = (Vec::new(), 0);
         for _ in 0..4000 {
             sizes.push(256);
-            while let Some(parts) = next_merge(&shapes(&sizes)) {
+            while let Some(parts) = next_merge(&summaries(&sizes)) {
                 let merged: usize = sizes[parts.clone()].iter().sum();
                 sizes.splice(parts, [merged]);
                 copied += merged;
@@ -63,14 +65,14 @@ mod tests {
 
     #[test]
     fn new_segments_merge_while_older_ones_are_busy() {
-        let mut segments = shapes(&[1000, 900, 10, 10]);
-        segments[..2].iter_mut().for_each(|shape| shape.is_merging = true);
+        let mut segments = summaries(&[1000, 900, 10, 10]);
+        segments[..2].iter_mut().for_each(|segment| segment.is_merging = true);
         assert_eq!(next_merge(&segments), Some(2..4));
     }
 
     #[test]
     fn a_mostly_deleted_segment_is_rebuilt_alone() {
-        let mut segments = shapes(&[1000, 10]);
+        let mut segments = summaries(&[1000, 10]);
         assert_eq!(next_merge(&segments), None);
         segments[0].waste = 0.5;
         assert_eq!(next_merge(&segments), Some(0..1));

@@ -1,31 +1,31 @@
 //! The store: a staging buffer, immutable segments, and the merges between them.
 
-mod config;
+mod builder;
 mod merge_policy;
 mod saved;
-mod sessions;
 mod snapshot;
-mod staging;
-mod state;
 mod writer;
 
 use std::collections::HashSet;
 use std::convert::Infallible;
 use std::sync::Arc;
 
-pub(crate) use config::Config;
-pub use config::StoreBuilder;
+pub use builder::StoreBuilder;
 pub use saved::{IndexView, SavedIndex, Stamp};
 pub use snapshot::{Snapshot, StoreStats};
-pub(crate) use staging::Staged;
-pub(crate) use state::{State, settle_dimensions};
 use writer::Writer;
 
-use crate::error::each_in_batch;
+use crate::config::{BuildContext, Config};
+use crate::error::{Result, each_in_batch};
+use crate::options::SearchOptions;
 use crate::parallel::BuildThreads;
-use crate::segment::{BuildContext, Segment, SegmentView};
+use crate::query::Query;
+use crate::ranking::SearchResult;
+use crate::record::Record;
+use crate::search;
+use crate::segment::{Segment, SegmentView};
+use crate::snapshot::{Staged, State, check_or_set_dimensions};
 use crate::system::generate_id;
-use crate::{Query, Record, Result, SearchOptions, SearchResult, search};
 
 /// An agent's memory, held in RAM. Share it between threads by reference or in an `Arc`.
 ///
@@ -37,20 +37,10 @@ pub struct MemoryStore {
 }
 
 fn check_dimensions(dimensions: &mut Option<usize>, record: &Record) -> Result<()> {
-    record.embeddings.iter().try_for_each(|vector| settle_dimensions(dimensions, vector))
+    record.embeddings.iter().try_for_each(|vector| check_or_set_dimensions(dimensions, vector))
 }
 
 impl MemoryStore {
-    /// Starts from the default settings: cosine, the `tuned` back end, English stemming.
-    pub fn builder() -> StoreBuilder {
-        StoreBuilder::default()
-    }
-
-    fn with_config(config: Config, dimensions: Option<usize>) -> Self {
-        let state = State::new(Arc::new(config), dimensions);
-        Self { config: state.config.clone(), writer: Writer::new(state) }
-    }
-
     /// Adds a record, in the place of any with its id, and returns the id. It waits only if
     /// merges have fallen far behind.
     pub fn add(&self, mut record: Record) -> Result<String> {
@@ -69,7 +59,8 @@ impl MemoryStore {
     /// Adds all of `records` at one moment, or none if one is refused, and returns their ids.
     ///
     /// A large batch is indexed on the current rayon pool, which is much faster than adding its
-    /// records one by one. With the `tuned` back end, the index is the same on any number of threads.
+    /// records one by one. With the `tuned` back end, the index is the same on any number of
+    /// threads.
     pub fn add_batch(&self, records: &[Record]) -> Result<Vec<String>> {
         self.add_batch_with_progress(records, &|_| ())
     }
@@ -106,7 +97,8 @@ impl MemoryStore {
             segment = Some(SegmentView::new(Segment::from_records(&latest, &context)));
         }
         self.writer.write(|state| {
-            // Again, as another writer may have added the store's first vector meanwhile.
+            // The dimensions are checked again, as another writer may have added the store's first
+            // vector meanwhile.
             check_all_dimensions(&mut state.dimensions)?;
             staged.into_iter().for_each(|staged| state.stage(staged));
             if let Some(segment) = segment {
@@ -133,10 +125,11 @@ impl MemoryStore {
 
     /// The best records for `query`.
     pub fn search(&self, query: &Query, options: &SearchOptions) -> Result<SearchResult> {
-        search::search_one(&self.writer.current.load(), query, options)
+        Ok(search::candidates(&self.writer.current.load(), query, options)?.rank(options))
     }
 
-    /// The results of `queries`, in their order and from one snapshot. If one is refused, none is run.
+    /// The results of `queries`, in their order and from one snapshot. If one is refused, none is
+    /// run.
     pub fn search_batch(
         &self,
         queries: &[Query],
@@ -150,7 +143,7 @@ impl MemoryStore {
         Snapshot(self.writer.current.load_full())
     }
 
-    /// Its size and shape.
+    /// The store's size and shape.
     pub fn stats(&self) -> StoreStats {
         self.snapshot().stats()
     }

@@ -4,14 +4,22 @@ use std::fs::File;
 use std::io;
 use std::sync::Arc;
 
-use super::merge_policy::{MAX_WASTE, Shape, next_merge};
-use super::{MemoryStore, Snapshot, State};
+use super::MemoryStore;
+use super::merge_policy::{MAX_WASTE, SegmentSummary, next_merge};
+use super::snapshot::Snapshot;
 use crate::arrays::{BlockFile, BlockWriter, LoadError, Loader, Saved};
+use crate::config::BuildContext;
+use crate::error::Result;
+use crate::kernel::Kernel;
+use crate::options::SearchOptions;
 use crate::parallel::BuildThreads;
-use crate::search::{self, Candidates};
-use crate::segment::{BuildContext, Segment, SegmentView};
+use crate::query::Query;
+use crate::ranking::Candidates;
+use crate::record::Record;
+use crate::search;
+use crate::segment::{Segment, SegmentView};
+use crate::snapshot::State;
 use crate::system::random_bits;
-use crate::{Kernel, Query, Record, Result, SearchOptions};
 
 /// Three numbers that the owner of an index keeps in its manifest, to say what the index holds.
 pub type Stamp = [i64; 3];
@@ -53,8 +61,9 @@ impl SavedIndex {
         let from = &mut Loader::open(manifest, MANIFEST_NAME, config.kernel)?;
         let (stamp, dimensions) = (from.read()?, from.read()?);
         let names = from.read::<Vec<u64>>()?.into_iter();
-        let views = names.map(|name| SegmentView::load_deletes(segment(name)?, from));
-        let segments = views.collect::<Result<_, _>>()?;
+        let views =
+            names.map(|name| Ok(SegmentView { segment: segment(name)?, deletes: from.read()? }));
+        let segments = views.collect::<Result<_, LoadError>>()?;
         self.0
             .change(|state| *state = State { segments, ..State::new(config.clone(), dimensions) });
         Ok(stamp)
@@ -85,11 +94,12 @@ impl SavedIndex {
         stamp.save(&mut out)?;
         state.dimensions.save(&mut out)?;
         names.save(&mut out)?;
-        state.segments.iter().try_for_each(|view| view.save_deletes(&mut out))?;
+        state.segments.iter().try_for_each(|view| view.deletes.save(&mut out))?;
         out.finish().map(|()| names)
     }
 
-    /// Deletes the `forgotten` ids, and then adds `records`. The deletes stay if a record is refused.
+    /// Deletes the `forgotten` ids, and then adds `records`. The deletes stay if a record is
+    /// refused.
     pub fn apply(&self, forgotten: &[String], records: &[Record]) -> Result<()> {
         self.0.change(|state| forgotten.iter().for_each(|id| _ = state.delete(id)));
         self.0.add_batch(records).map(drop)
@@ -101,7 +111,8 @@ impl SavedIndex {
     }
 
     /// Runs the next merge, if one is due, on the current rayon pool. It verifies the parts first,
-    /// so that damage never gets new checksums. `progress` is told what share of the graph is built.
+    /// so that damage never gets new checksums. `progress` is told what share of the graph is
+    /// built.
     pub fn merge_once(&self, progress: &(dyn Fn(f64) + Sync)) -> Result<(), LoadError> {
         let state = self.0.writer.current.load_full();
         let Some(parts) = due_merge(&state) else { return Ok(()) };
@@ -140,14 +151,15 @@ impl IndexView {
         files_of(&self.0.0.segments).all(BlockFile::verify_all)
     }
 
-    /// Validates the query and the options, runs both branches, and lends what they found to `then`.
+    /// Validates the query and the options, runs both branches, and lends what they found to
+    /// `then`.
     pub fn candidates<T>(
         &self,
         query: &Query,
         options: &SearchOptions,
         then: impl FnOnce(&dyn Candidates) -> T,
     ) -> Result<T> {
-        Ok(then(&search::candidates(&self.0.0, query, options)?))
+        Ok(then(&*search::candidates(&self.0.0, query, options)?))
     }
 
     /// The same moment as a plain snapshot, for its statistics and records.
@@ -161,8 +173,8 @@ fn files_of(views: &[SegmentView]) -> impl Iterator<Item = &BlockFile> {
 }
 
 fn due_merge(state: &State) -> Option<&[SegmentView]> {
-    let shape = |view: &SegmentView| Shape::of(view, false);
-    let parts = next_merge(&Vec::from_iter(state.segments.iter().map(shape))).or_else(|| {
+    let summary = |view: &SegmentView| SegmentSummary::of(view, false);
+    let parts = next_merge(&Vec::from_iter(state.segments.iter().map(summary))).or_else(|| {
         let lacking =
             state.segments.iter().position(|view| view.segment.lacks_graph(&state.config))?;
         Some(lacking..lacking + 1)

@@ -2,10 +2,15 @@
 
 use std::sync::Arc;
 
-use super::State;
+use crate::arrays::Saved;
+use crate::error::Result;
+use crate::options::SearchOptions;
+use crate::query::Query;
+use crate::ranking::SearchResult;
+use crate::record::Record;
 use crate::search;
 use crate::segment::SegmentView;
-use crate::{Query, Record, Result, SearchOptions, SearchResult};
+use crate::snapshot::State;
 
 /// A store at one moment. Later writes and merges change nothing that it returns. It keeps the
 /// memory of that moment alive, so drop it when done.
@@ -18,30 +23,30 @@ pub struct Snapshot(pub(super) Arc<State>);
 pub struct StoreStats {
     /// Live records.
     pub records: usize,
-    /// Those of them that are still in the staging buffer.
+    /// The live records that are still in the staging buffer.
     pub staged: usize,
     /// Deleted or replaced records that segments still hold.
     pub deleted: usize,
-    /// Segments.
+    /// The number of segments.
     pub segments: usize,
     /// Segments that have a graph; the others are scanned.
     pub graphs: usize,
     /// The length of the vectors, once it is known.
     pub dimensions: Option<usize>,
-    /// The segments' indexes, with the vectors that rescoring needs.
+    /// The size of the segments' indexes, with the vectors that rescoring needs.
     pub index_bytes: usize,
-    /// The segments' text and attributes.
+    /// The size of the segments' text and attributes.
     pub record_bytes: usize,
     /// How often the buffer has become a segment.
     pub flushes: u64,
-    /// Merges finished.
+    /// The number of merges that have finished.
     pub merges: u64,
 }
 
 impl Snapshot {
     /// The best records for `query`.
     pub fn search(&self, query: &Query, options: &SearchOptions) -> Result<SearchResult> {
-        search::search_one(&self.0, query, options)
+        Ok(search::candidates(&self.0, query, options)?.rank(options))
     }
 
     /// The results of `queries`, in their order. If one is refused, none is run.
@@ -58,21 +63,20 @@ impl Snapshot {
         self.0.get(id)
     }
 
-    /// Its size and shape.
+    /// The store's size and shape.
     pub fn stats(&self) -> StoreStats {
         let state = &*self.0;
         let total = |measure: fn(&SegmentView) -> usize| state.segments.iter().map(measure).sum();
+        let record_bytes = total(|view| view.segment.documents.size_bytes());
         StoreStats {
             records: state.live_count(),
             staged: state.staging.live_count(),
             deleted: total(|view| view.rows() - view.live_count()),
             segments: state.segments.len(),
-            graphs: total(|view| {
-                view.segment.dense.iter().filter(|dense| dense.has_graph()).count()
-            }),
+            graphs: total(|view| view.segment.dense.iter().filter(|d| d.has_graph()).count()),
             dimensions: state.dimensions,
-            index_bytes: total(|view| view.segment.index_bytes()),
-            record_bytes: total(|view| view.segment.documents.size_bytes()),
+            index_bytes: total(|view| view.segment.size_bytes()) - record_bytes,
+            record_bytes,
             flushes: state.flushes,
             merges: state.merges,
         }

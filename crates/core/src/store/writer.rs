@@ -7,13 +7,15 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use arc_swap::ArcSwap;
 
-use super::State;
-use super::merge_policy::{MAX_WASTE, Shape, next_merge};
-use crate::parallel::{BuildThreads, give_way};
-use crate::segment::{BuildContext, Segment, SegmentView};
-use crate::{Error, Result, usable_cores};
+use super::merge_policy::{MAX_WASTE, SegmentSummary, next_merge};
+use crate::config::BuildContext;
+use crate::error::{Error, Result};
+use crate::parallel::{BuildThreads, lower_priority, usable_cores};
+use crate::segment::{Segment, SegmentView};
+use crate::snapshot::State;
 
-/// More than one, so that small segments keep merging during a long merge of large ones.
+/// The most merges that run at once. It is above one, so that small segments keep merging during a
+/// long merge of large ones.
 const MAX_MERGES: usize = 3;
 /// With this many segments, writers wait for a merge.
 const MAX_SEGMENTS: usize = 16;
@@ -34,7 +36,7 @@ impl Merges {
 
 pub(super) struct Writer {
     pub current: ArcSwap<State>,
-    /// Also the lock that orders all changes.
+    /// The running merges. Their mutex is also the lock that orders all changes.
     merges: Mutex<Merges>,
     merge_finished: Condvar,
     is_closed: AtomicBool,
@@ -86,9 +88,10 @@ impl Writer {
             && !state.config.defers_work
             && !self.is_closed.load(Relaxed)
         {
-            let shape = |view: &SegmentView| Shape::of(view, lock.includes(&view.segment));
-            let shapes: Vec<Shape> = state.segments.iter().map(shape).collect();
-            let Some(range) = next_merge(&shapes) else { return };
+            let summary =
+                |view: &SegmentView| SegmentSummary::of(view, lock.includes(&view.segment));
+            let summaries: Vec<SegmentSummary> = state.segments.iter().map(summary).collect();
+            let Some(range) = next_merge(&summaries) else { return };
             let parts = &state.segments[range];
             // Without a thread the store is only slower, and the next write tries again.
             if self
@@ -107,10 +110,13 @@ impl Writer {
         extend_graph: bool,
         threads: usize,
     ) -> Result<()> {
-        // A pool of its own, whose threads end with the merge: an idle store has none.
+        // Each merge has a pool of its own, whose threads end with the merge: an idle store has
+        // none.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
-        let pool =
-            pool.thread_name(|_| "memlane-merge".into()).start_handler(|_| give_way()).build();
+        let pool = pool
+            .thread_name(|_| "memlane-merge".into())
+            .start_handler(|_| lower_priority())
+            .build();
         let pool = pool.map_err(|error| Error::Threads(error.to_string()))?;
         lock.running.push(parts.iter().map(|part| part.segment.clone()).collect());
         let (writer, parts) = (self.clone(), parts.to_vec());
@@ -154,7 +160,7 @@ impl Writer {
         Ok(())
     }
 
-    /// Running merges finish, but no new one starts.
+    /// Lets the running merges finish, but no new one start.
     pub fn close(&self) {
         self.is_closed.store(true, Relaxed);
     }

@@ -2,26 +2,21 @@
 
 use std::ops::Range;
 
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
+
 pub(crate) const DAY_MS: i64 = 86_400_000;
-/// A text with more is a pasted log, not a question about a date.
+/// A text with more dates than this is a pasted log, not a question about a date.
 const MAX_DATES: usize = 4;
-const YEARS: Range<i64> = 1970..2200;
-/// After these, "in 2024" is a measure.
+const YEARS: Range<i16> = 1970..2200;
+/// Before one of these units, "in 2024" is a measure.
 const UNITS: [&str; 10] =
     ["ms", "s", "us", "µs", "ns", "milliseconds", "seconds", "bytes", "steps", "lines"];
+#[rustfmt::skip]
 const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
+    "january", "february", "march", "april", "may", "june",
+    "july", "august", "september", "october", "november", "december",
 ];
 
 /// Each named period in milliseconds, UTC. One without a year is the latest that has begun.
@@ -38,8 +33,8 @@ fn date_at(words: &[&str], at: usize, now_ms: i64) -> Option<Range<i64>> {
     let is_introduced = || ["in", "during"].iter().any(|it| word(-1).eq_ignore_ascii_case(it));
     let Some(month) = month_named(word(0)) else {
         return match year_named(word(0)) {
-            Some(year) => (is_introduced() && !UNITS.contains(word(1)))
-                .then(|| start_of(year, 1)..start_of(year + 1, 1)),
+            Some(_) if !is_introduced() || UNITS.contains(word(1)) => None,
+            Some(year) => Some(period(year, 1, None)?.start..period(year, 12, None)?.end),
             None => iso_date(word(0)),
         };
     };
@@ -50,56 +45,51 @@ fn date_at(words: &[&str], at: usize, now_ms: i64) -> Option<Range<i64>> {
     if let Some(year) = year {
         return period(year, month, day);
     }
-    // As in "Node 18 may break".
+    // "may" is a verb after a number, as in "Node 18 may break".
     let is_verb =
         *word(0) == "may" && day_named(word(1)).is_none() && word(-1).parse::<u8>().is_ok();
     (is_introduced() || day.is_some() && !is_verb).then_some(())?;
-    // Counting short years errs towards the future, and a leap day comes within eight years.
-    let latest_year = (YEARS.start + now_ms / (365 * DAY_MS)).clamp(YEARS.start, YEARS.end);
-    let periods = (0..=9).filter_map(|back| period(latest_year - back, month, day));
-    periods.into_iter().find(|period| period.start <= now_ms.saturating_add(DAY_MS))
+    let tomorrow_ms = now_ms.saturating_add(DAY_MS);
+    let tomorrow = Timestamp::from_millisecond(tomorrow_ms.max(0)).unwrap_or(Timestamp::MAX);
+    let latest_year = Offset::UTC.to_datetime(tomorrow).year().min(YEARS.end);
+    // A leap day comes within eight years.
+    let mut periods = (0..=9).filter_map(|back| period(latest_year - back, month, day));
+    periods.find(|period| period.start <= tomorrow_ms)
 }
 
-/// Like `2026-03`, `2026-03-01` or `2026-03-01T09`.
+/// The period of an ISO date like `2026-03`, `2026-03-01` or `2026-03-01T09`.
 fn iso_date(word: &str) -> Option<Range<i64>> {
     let (year, rest) = (year_named(word.get(..4)?)?, word[4..].strip_prefix('-')?);
-    let two_digits = |text: &str| text.parse::<i64>().ok().filter(|_| text.len() == 2);
+    let two_digits = |text: &str| text.parse::<i8>().ok().filter(|_| text.len() == 2);
     let (month, day) = match rest.split('T').next()?.split_once('-') {
         Some((month, day)) => (month, Some(two_digits(day)?)),
         None => (rest, None),
     };
-    period(year, two_digits(month).filter(|month| (1..=12).contains(month))?, day)
+    period(year, two_digits(month)?, day)
 }
 
-/// From 1, by its name or its first three letters.
-fn month_named(word: &str) -> Option<i64> {
+/// A month's number, from 1, given its name or the first three letters of that.
+fn month_named(word: &str) -> Option<i8> {
     let word = if word.eq_ignore_ascii_case("sept") { "sep" } else { word };
     let is_named = |name: &&str| [name, &name[..3]].iter().any(|it| word.eq_ignore_ascii_case(it));
-    MONTHS.iter().position(is_named).map(|index| index as i64 + 1)
+    MONTHS.iter().position(is_named).map(|index| index as i8 + 1)
 }
 
-fn day_named(word: &str) -> Option<i64> {
+fn day_named(word: &str) -> Option<i8> {
     let digits = ["st", "nd", "rd", "th"].iter().find_map(|ending| word.strip_suffix(ending));
     digits.unwrap_or(word).parse().ok().filter(|day| (1..=31).contains(day))
 }
 
-fn year_named(word: &str) -> Option<i64> {
+fn year_named(word: &str) -> Option<i16> {
     word.parse().ok().filter(|year| YEARS.contains(year))
 }
 
-/// The day, if the month has it; or without a day, the month.
-fn period(year: i64, month: i64, day: Option<i64>) -> Option<Range<i64>> {
-    let whole = start_of(year, month)..start_of(year + month / 12, month % 12 + 1);
-    let Some(day) = day else { return Some(whole) };
-    let start = whole.start + (day - 1) * DAY_MS;
-    whole.contains(&start).then_some(start..start + DAY_MS)
-}
-
-fn start_of(year: i64, month: i64) -> i64 {
-    const DAYS_BEFORE: [i64; 12] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334];
-    let leap_days_through = |year: i64| year / 4 - year / 100 + year / 400;
-    let leap_days = leap_days_through(year - i64::from(month <= 2)) - leap_days_through(1969);
-    (365 * (year - 1970) + leap_days + DAYS_BEFORE[month as usize - 1]) * DAY_MS
+/// The milliseconds of a day, or without one of the month; `None` if there is no such date.
+fn period(year: i16, month: i8, day: Option<i8>) -> Option<Range<i64>> {
+    let first = Date::new(year, month, day.unwrap_or(1)).ok()?;
+    let start = Offset::UTC.to_timestamp(first.into()).ok()?.as_millisecond();
+    let days = if day.is_some() { 1 } else { first.days_in_month() };
+    Some(start..start + i64::from(days) * DAY_MS)
 }
 
 #[cfg(test)]

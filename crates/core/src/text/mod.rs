@@ -15,7 +15,7 @@ pub(crate) use passage::PASSAGE_BYTES;
 use words::Span;
 
 /// A term is known by the 64-bit hash of its text, so indexes hold no strings.
-pub(crate) type Term = u64;
+pub type Term = u64;
 
 /// Longer runs of letters are not English, and would only cost the stemmer time.
 const MAX_STEMMED_BYTES: usize = 40;
@@ -27,16 +27,30 @@ thread_local! {
     static RECENT: RefCell<Vec<(u64, Term)>> = RefCell::new(vec![(0, STOP_WORD); CACHE_SLOTS]);
 }
 
-/// Enough of a term to recognise it among a query's few. It keeps their order.
+/// A term's upper half, which is enough to recognise it among a query's few, and sorts alike.
 pub(crate) fn short_term(term: Term) -> u32 {
     (term >> 32) as u32
 }
 
 /// The distinct terms of a text in hash order, each with its count.
-pub(crate) struct TermCounts {
-    pub counts: Vec<(Term, u16)>,
-    /// Words in the text. An identifier counts as its parts.
+#[derive(Debug, Clone)]
+pub struct TermCounts {
+    pub(crate) counts: Vec<(Term, u16)>,
+    /// The number of words in the text. An identifier counts as its parts.
     pub length: u32,
+}
+
+impl TermCounts {
+    /// How often the text has `term`, if at all.
+    #[inline]
+    pub fn frequency(&self, term: Term) -> Option<u16> {
+        self.counts.binary_search_by_key(&term, |count| count.0).ok().map(|at| self.counts[at].1)
+    }
+
+    /// The number of distinct terms that both texts have.
+    pub(crate) fn shared_with(&self, other: &Self) -> usize {
+        self.counts.iter().filter(|&&(term, _)| other.frequency(term).is_some()).count()
+    }
 }
 
 /// The tokenizer: Unicode words without case or accents, identifiers whole and split, and n-grams
@@ -80,7 +94,9 @@ impl Analyzer {
         (terms, length)
     }
 
-    pub(crate) fn count_terms(&self, text: &str) -> TermCounts {
+    /// The terms of `text` as hashes, with their counts.
+    #[doc(hidden)]
+    pub fn count_terms(&self, text: &str) -> TermCounts {
         let mut terms = Vec::with_capacity(text.len() / 4);
         let mut length = 0;
         let settings = u64::from(self.stemming) | u64::from(self.stop_words) << 1;
@@ -107,7 +123,8 @@ impl Analyzer {
 
     /// The short form of the term that stands for a name: a person's first name, or all of an
     /// identifier. A name like "agent 7" has none, which is 0.
-    pub(crate) fn name_term(&self, name: &str) -> u32 {
+    #[doc(hidden)]
+    pub fn name_term(&self, name: &str) -> u32 {
         let mut words = name.split_whitespace();
         let first =
             words.next().filter(|_| words.all(|word| word.starts_with(char::is_alphabetic)));

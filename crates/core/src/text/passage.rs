@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Analyzer;
 
-/// About three lines. Passages overlap by half.
+/// The length of a passage: about three lines. Passages overlap by half.
 pub(crate) const PASSAGE_BYTES: usize = 300;
 /// A cut moves on this far at most to fall between words.
 const MAX_SHIFT_BYTES: usize = 40;
@@ -12,7 +12,7 @@ const MAX_SHIFT_BYTES: usize = 40;
 impl Analyzer {
     /// The first passage of `text` with the most of the query's terms, if any has one.
     pub(crate) fn best_passage(&self, text: &str, query: &str) -> Option<Range<usize>> {
-        let wanted = self.count_terms(query).counts;
+        let wanted = self.count_terms(query);
         let cut_near = |at: usize| {
             let at = text.ceil_char_boundary(at);
             let mut ahead = text.as_bytes()[at..].iter().take(MAX_SHIFT_BYTES);
@@ -21,9 +21,7 @@ impl Analyzer {
         let (mut best, mut most) = (None, 0);
         for start in (0..text.len()).step_by(PASSAGE_BYTES / 2) {
             let passage = cut_near(start)..cut_near(start + PASSAGE_BYTES);
-            let terms = self.count_terms(&text[passage.clone()]).counts;
-            let is_wanted = |term: &&(_, _)| wanted.binary_search_by_key(&term.0, |w| w.0).is_ok();
-            let count = terms.iter().filter(is_wanted).count();
+            let count = self.count_terms(&text[passage.clone()]).shared_with(&wanted);
             if count > most {
                 (best, most) = (Some(passage), count);
             }

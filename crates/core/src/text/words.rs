@@ -118,7 +118,8 @@ fn word(text: &str, emit: &mut impl FnMut(&str, Span)) {
     }
 }
 
-/// Single characters find one-character words; pairs reward the right order.
+/// Emits each character and each pair. Single characters find one-character words; pairs reward the
+/// right order.
 fn ngrams(text: &str, emit: &mut impl FnMut(&str, Span)) {
     let mut previous = None;
     for (at, c) in text.char_indices() {

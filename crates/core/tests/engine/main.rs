@@ -6,6 +6,7 @@ mod concurrency;
 mod data;
 mod dense;
 mod diversity;
+mod facts;
 mod faults;
 mod keyword;
 mod long_texts;

@@ -1,7 +1,10 @@
 //! The nearest nodes that a walk has seen, in a sorted array.
 
+use crate::ids::Node;
+
+/// The flag of a node whose links have been followed.
 const EXPANDED: u64 = 1;
-/// The node fails the filter: the walk passes through it, but it is no result.
+/// The flag of a node that fails the filter: the walk passes through it, but it is no result.
 const WAYPOINT: u64 = 2;
 const FLAG_BITS: u32 = 2;
 
@@ -11,8 +14,8 @@ pub(crate) struct Neighbour(u64);
 
 impl Neighbour {
     #[inline(always)]
-    pub fn new(distance: f32, node: u32) -> Self {
-        Self(u64::from(distance.to_bits()) << 32 | u64::from(node << FLAG_BITS))
+    pub fn new(distance: f32, node: Node) -> Self {
+        Self(u64::from(distance.to_bits()) << 32 | u64::from(node.0 << FLAG_BITS))
     }
 
     #[inline(always)]
@@ -21,8 +24,8 @@ impl Neighbour {
     }
 
     #[inline(always)]
-    pub fn node(self) -> u32 {
-        self.0 as u32 >> FLAG_BITS
+    pub fn node(self) -> Node {
+        Node(self.0 as u32 >> FLAG_BITS)
     }
 }
 
@@ -31,7 +34,7 @@ pub(super) struct Beam {
     entries: Vec<Neighbour>,
     /// How many more results it takes to fill the beam.
     vacancies: usize,
-    /// Everything before this has been expanded.
+    /// The index before which every entry has been expanded.
     cursor: usize,
 }
 
@@ -41,7 +44,7 @@ impl Beam {
         (self.vacancies, self.cursor) = (results, 0);
     }
 
-    /// Only a neighbour below this can enter.
+    /// The bound that a neighbour must be below to enter.
     #[inline(always)]
     pub fn ceiling(&self) -> Neighbour {
         match self.entries.last() {
@@ -70,7 +73,7 @@ impl Beam {
     /// The nearest node whose links have not been followed. Once the beam is full, only its first
     /// `depth` entries qualify.
     #[inline(always)]
-    pub fn expand_next(&mut self, depth: usize) -> Option<u32> {
+    pub fn expand_next(&mut self, depth: usize) -> Option<Node> {
         while self.cursor < depth || self.vacancies > 0 {
             let entry = self.entries.get_mut(self.cursor)?;
             self.cursor += 1;
@@ -82,7 +85,7 @@ impl Beam {
         None
     }
 
-    /// Nearest first.
+    /// The nodes that pass the filter, nearest first.
     pub fn results(&self) -> impl Iterator<Item = Neighbour> {
         let results = self.entries.iter().filter(|entry| entry.0 & WAYPOINT == 0);
         results.map(|entry| Neighbour(entry.0 & !EXPANDED))

@@ -4,9 +4,10 @@ use std::cell::RefCell;
 
 use super::beam::{Beam, Neighbour};
 use super::{BOTTOM_LINKS, Graph, NO_LINK, level_of};
-use crate::Work;
-use crate::dense::codes::{BATCH, Gauge};
-use crate::dense::kernel::prefetch;
+use crate::dense::codes::{BATCH, Estimator};
+use crate::ids::Node;
+use crate::kernel::prefetch;
+use crate::work::Work;
 
 /// Nodes that are scored at once.
 const GROUP: usize = 8;
@@ -22,8 +23,8 @@ const WORDS_CLEARED_PER_STORE: usize = 8;
 struct Scratch {
     /// A bit for each node, so that a million nodes fit the L2 cache. All zero between walks.
     visited: Vec<u64>,
-    /// Starts with the visited nodes, in the order in which they are scored.
-    queue: Vec<u32>,
+    /// The visited nodes in the order in which they are scored, and then spare room.
+    queue: Vec<Node>,
     beam: Beam,
 }
 
@@ -34,11 +35,11 @@ thread_local! {
 /// How hard a walk tries.
 #[derive(Clone, Copy)]
 pub(crate) struct Effort {
-    /// How many nodes it returns.
+    /// How many nodes the walk returns.
     pub results: usize,
     /// How many of the nearest nodes have their links followed: the paper's ef.
     pub depth: usize,
-    /// It gives up after scoring this many nodes.
+    /// The walk gives up after scoring this many nodes.
     pub budget: usize,
 }
 
@@ -52,29 +53,29 @@ impl Graph {
     /// The nearest nodes that `admit` accepts, nearest first; `None` if the budget ran out.
     pub fn search(
         &self,
-        gauge: &impl Gauge,
+        estimator: &impl Estimator,
         effort: Effort,
-        admit: impl Fn(u32) -> bool,
+        admit: impl Fn(Node) -> bool,
     ) -> Option<Vec<Neighbour>> {
-        let start = self.descend(gauge, 0);
-        self.search_layer(gauge, start, 0, effort, admit)
+        let start = self.descend(estimator, 0);
+        self.search_layer(estimator, start, 0, effort, admit)
     }
 
     /// Walks greedily down to `layer`, and returns the node from which to search it.
-    pub(super) fn descend(&self, gauge: &impl Gauge, layer: usize) -> Neighbour {
-        gauge.kernel().vectorized(
+    pub(super) fn descend(&self, estimator: &impl Estimator, layer: usize) -> Neighbour {
+        estimator.kernel().vectorized(
             #[inline(always)]
             || {
                 let mut distances = [0.0; BATCH];
-                gauge.distances(&[self.entry], &mut distances);
+                estimator.distances(&[self.entry], &mut distances);
                 let mut nearest = Neighbour::new(distances[0], self.entry);
                 for upper in (layer + 1..=level_of(self.entry)).rev() {
                     let mut from = NO_LINK;
                     while from != nearest.node() {
                         from = nearest.node();
                         let nodes = self.neighbours(from, upper);
-                        gauge.fetch(nodes);
-                        gauge.distances(nodes, &mut distances);
+                        estimator.fetch(nodes);
+                        estimator.distances(nodes, &mut distances);
                         for (&node, &distance) in nodes.iter().zip(&distances) {
                             nearest = nearest.min(Neighbour::new(distance, node));
                         }
@@ -87,26 +88,26 @@ impl Graph {
 
     pub(super) fn search_layer(
         &self,
-        gauge: &impl Gauge,
+        estimator: &impl Estimator,
         start: Neighbour,
         layer: usize,
         effort: Effort,
-        admit: impl Fn(u32) -> bool,
+        admit: impl Fn(Node) -> bool,
     ) -> Option<Vec<Neighbour>> {
         SCRATCH.with_borrow_mut(|scratch| {
             let words = self.len().div_ceil(64);
             scratch.visited.resize(words.max(scratch.visited.len()), 0);
-            scratch.visited[start.node() as usize / 64] |= 1 << (start.node() % 64);
+            scratch.visited[start.node().index() / 64] |= 1 << (start.node().0 % 64);
             scratch.beam.reset(effort.results);
             scratch.beam.insert(start, admit(start.node()));
-            let scored = gauge.kernel().vectorized(
+            let scored = estimator.kernel().vectorized(
                 #[inline(always)]
-                || self.widen(gauge, layer, effort, &admit, scratch),
+                || self.widen(estimator, layer, effort, &admit, scratch),
             );
             let Scratch { visited, queue, beam } = scratch;
-            visited[start.node() as usize / 64] = 0;
+            visited[start.node().index() / 64] = 0;
             match scored * WORDS_CLEARED_PER_STORE < words {
-                true => queue[..scored].iter().for_each(|&node| visited[node as usize / 64] = 0),
+                true => queue[..scored].iter().for_each(|&node| visited[node.index() / 64] = 0),
                 false => visited[..words].fill(0),
             }
             (scored <= effort.budget).then(|| {
@@ -122,15 +123,15 @@ impl Graph {
     #[inline(always)]
     fn widen(
         &self,
-        gauge: &impl Gauge,
+        estimator: &impl Estimator,
         layer: usize,
         effort: Effort,
-        admit: &impl Fn(u32) -> bool,
+        admit: &impl Fn(Node) -> bool,
         Scratch { visited, queue, beam }: &mut Scratch,
     ) -> usize {
         let (links, visited) = (&self.links[..], &mut visited[..]);
-        let ahead = (BYTES_AHEAD / gauge.bytes_per_node()).clamp(1, LEAST_WAITING);
-        let (mut distances, mut entering) = ([0.0; GROUP], [Neighbour::new(0.0, 0); GROUP]);
+        let ahead = (BYTES_AHEAD / estimator.bytes_per_node()).clamp(1, LEAST_WAITING);
+        let (mut distances, mut entering) = ([0.0; GROUP], [Neighbour::new(0.0, Node(0)); GROUP]);
         // Three marks that follow each other along the queue.
         let (mut scored, mut prefetched, mut queued) = (0, 0, 0);
         let mut lists_read = 0;
@@ -139,12 +140,12 @@ impl Graph {
                 && let Some(node) = beam.expand_next(effort.depth)
             {
                 if queue.len() < queued + BOTTOM_LINKS {
-                    queue.resize(2 * (queued + BOTTOM_LINKS), 0);
+                    queue.resize(2 * (queued + BOTTOM_LINKS), NO_LINK);
                 }
                 let (fresh, mut count) = (&mut queue[queued..][..BOTTOM_LINKS], 0);
                 for &link in links[self.slots(node, layer)].iter().take_while(|&&l| l != NO_LINK) {
                     // Whether a link is new is a coin toss, so count it without a branch.
-                    let (word, bit) = (&mut visited[link as usize / 64], 1 << (link % 64));
+                    let (word, bit) = (&mut visited[link.index() / 64], 1 << (link.0 % 64));
                     fresh[count % BOTTOM_LINKS] = link;
                     count += usize::from(*word & bit == 0);
                     *word |= bit;
@@ -157,9 +158,9 @@ impl Graph {
             let group = &queue[scored..queued.min(scored + GROUP)];
             scored += group.len();
             let coming = &queue[prefetched..queued.min(scored + ahead)];
-            gauge.prefetch(coming);
+            estimator.prefetch(coming);
             prefetched += coming.len();
-            gauge.distances(group, &mut distances);
+            estimator.distances(group, &mut distances);
 
             let (ceiling, mut count) = (beam.ceiling(), 0);
             for (&node, &distance) in group.iter().zip(&distances) {
@@ -174,9 +175,9 @@ impl Graph {
                 }
             }
         }
-        let list_bytes = BOTTOM_LINKS * size_of::<u32>();
-        let dense_bytes = scored * gauge.bytes_per_node() + lists_read * list_bytes;
-        Work { graph_nodes: scored, dense_bytes, ..Work::default() }.note();
+        let list_bytes = BOTTOM_LINKS * size_of::<Node>();
+        let dense_bytes = scored * estimator.bytes_per_node() + lists_read * list_bytes;
+        Work { graph_nodes: scored, dense_bytes, ..Work::default() }.record();
         queued
     }
 }

@@ -6,12 +6,14 @@
 use std::cell::OnceCell;
 use std::cmp::Reverse;
 
-use super::{Findings, Ranked};
-use crate::dense::Scaled;
+use super::facts::{Facts, Findings};
+use super::joined::Ranked;
+use crate::dense::ScaledVector;
+use crate::ids::Position;
 use crate::sparse::WeightedTerm;
 
 /// Only this many of the best records are compared.
-pub(super) const REACH: usize = 20;
+pub(super) const COMPARED: usize = 20;
 /// The weaker of two rivals has at least this share of the other's own match.
 const NEAR_TIE: f64 = 0.75;
 /// The share of the weight of the query's known words that puts two records on its subject.
@@ -19,35 +21,37 @@ const MOST_WORDS: f32 = 0.6;
 /// The cosine from which two records say nearly the same.
 const SAME_MEANING: f32 = 0.8;
 
+/// A dated record among the best, which a newer one may update.
 struct Statement<'a> {
-    /// Its index among the ranked.
+    /// The record's index among the ranked ones.
     place: usize,
-    position: u32,
+    position: Position,
     time: i64,
     own_match: f64,
-    /// Its speaker and date factors. A query that names either does not ask for the newest.
+    /// The record's speaker and date factors. A query that names either does not ask for the
+    /// newest.
     naming: [f64; 2],
-    direction: Option<Scaled<'a>>,
+    unit_vector: Option<ScaledVector<'a>>,
     has_most_words: OnceCell<bool>,
 }
 
-pub(super) fn put_newest_first(ranked: &mut [Ranked], findings: &Findings) {
-    let scope = findings.scope;
+pub(super) fn put_newest_first(ranked: &mut [Ranked], findings: &Findings<impl Facts>) {
+    let facts = &findings.facts;
     let statement = |(place, ranked): (usize, &Ranked)| {
         let own_match = ranked.explanation.keywords + ranked.explanation.meaning;
-        let time = scope.signals_at(ranked.position).timestamp_ms()?.min(findings.now_ms);
+        let time = facts.time_and_importance(ranked.position).timestamp_ms()?.min(findings.now_ms);
         (own_match > 0.0 && ranked.score.is_normal()).then(|| Statement {
             place,
             position: ranked.position,
             time,
             own_match,
             naming: [ranked.explanation.speaker_factor, ranked.explanation.date_factor],
-            direction: scope.direction_at(ranked.position),
+            unit_vector: findings.unit_vector(ranked.position),
             has_most_words: OnceCell::new(),
         })
     };
-    let mut rest = Vec::from_iter(ranked.iter().take(REACH).enumerate().filter_map(statement));
-    scope.state.config.kernel.vectorized(
+    let mut rest = Vec::from_iter(ranked.iter().take(COMPARED).enumerate().filter_map(statement));
+    findings.kernel.vectorized(
         #[inline(always)]
         || {
             while !rest.is_empty() {
@@ -63,13 +67,13 @@ pub(super) fn put_newest_first(ranked: &mut [Ranked], findings: &Findings) {
     );
 }
 
-/// Rivals match about equally well and by the same words. Either those are most of the query's, or
-/// the vectors are close. Vectors alone would not do, as a changed name moves a short text far.
+/// Whether two records state the same thing. Such rivals match about equally well and by the same
+/// words. Either those are most of the query's, or the vectors are close. Vectors alone would not
+/// do, as a changed name moves a short text far.
 #[inline(always)]
-fn are_rivals(a: &Statement, b: &Statement, findings: &Findings) -> bool {
-    let known = findings.keywords.map_or(&[][..], |keywords| &keywords.scorer.terms);
-    let has =
-        |of: &Statement, term: &WeightedTerm| findings.scope.has_term_at(of.position, term.term);
+fn are_rivals(a: &Statement, b: &Statement, findings: &Findings<impl Facts>) -> bool {
+    let known = findings.keywords.as_ref().map_or(&[][..], |keywords| &keywords.terms);
+    let has = |of: &Statement, term: &WeightedTerm| findings.facts.has_term(of.position, term.term);
     let has_most = || {
         // The heaviest terms come first, so most records are ruled out by one or two.
         let mut spare = (1.0 - MOST_WORDS) * known.iter().map(|term| term.weight).sum::<f32>();
@@ -80,7 +84,7 @@ fn are_rivals(a: &Statement, b: &Statement, findings: &Findings) -> bool {
         !known.is_empty() && known.iter().filter(|term| !has(a, term)).all(is_bearable)
     };
     let are_close =
-        || a.direction.zip(b.direction).is_some_and(|(x, y)| x.cosine(y) >= SAME_MEANING);
+        || a.unit_vector.zip(b.unit_vector).is_some_and(|(x, y)| x.cosine(y) >= SAME_MEANING);
     a.own_match.min(b.own_match) >= NEAR_TIE * a.own_match.max(b.own_match)
         && a.naming == b.naming
         && (*a.has_most_words.get_or_init(has_most) || are_close())

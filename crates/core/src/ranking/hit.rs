@@ -3,16 +3,18 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use crate::text::PASSAGE_BYTES;
-use crate::{Analyzer, Explanation, Record};
+use super::explanation::Explanation;
+use crate::record::Record;
+use crate::text::{Analyzer, PASSAGE_BYTES};
 
 /// A record's place among one branch's candidates.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct BranchHit {
-    /// 1 is best.
+    /// The record's rank in the branch; 1 is best.
     pub rank: usize,
-    /// BM25 in the sparse branch; the [metric's score](crate::Metric) in the dense one.
+    /// The record's score: BM25 in the sparse branch; the [metric's score](crate::Metric) in the
+    /// dense one.
     pub score: f32,
 }
 
@@ -22,15 +24,15 @@ pub struct BranchHit {
 pub struct Hit {
     /// The record, without its vectors and chunks; [`get`](crate::MemoryStore::get) has those.
     pub record: Record,
-    /// Higher is better. Scores compare only within one search.
+    /// The hit's score; higher is better. Scores compare only within one search.
     pub score: f64,
     /// The parts of the score. A lone branch's own score is its only part.
     pub explanation: Explanation,
-    /// Its place among the keyword candidates, if it was one.
+    /// The record's place among the keyword candidates, if it was one.
     pub sparse: Option<BranchHit>,
-    /// Its place among the dense candidates, if it was one.
+    /// The record's place among the dense candidates, if it was one.
     pub dense: Option<BranchHit>,
-    /// The bytes of its [chunk](Record::with_chunk) that is nearest to the query's vector.
+    /// The bytes of the record's [chunk](Record::with_chunk) that is nearest to the query's vector.
     pub nearest_chunk: Option<Range<usize>>,
 }
 
@@ -38,7 +40,7 @@ impl Hit {
     /// The part of a long text that matched `query`: a few lines around its words, or the nearest
     /// chunk if the vector did more. If neither is known, or the text is short, this is all of it.
     ///
-    /// It reads the whole text, which is why a search leaves it to the caller.
+    /// Finding it reads the whole text, which is why a search leaves that to the caller.
     pub fn matched_part(&self, query: &str) -> &str {
         let text = self.record.content.as_str();
         let by_words = || Analyzer::default().best_passage(text, query);
@@ -70,7 +72,7 @@ pub struct StageTimings {
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct SearchResult {
-    /// Best first. Of equal scores, the record that was added first comes first.
+    /// The hits, best first. Of equal scores, the record that was added first comes first.
     pub hits: Vec<Hit>,
     /// Whether no vector took part, because the query or the store has none or none was wanted.
     pub keyword_only: bool,

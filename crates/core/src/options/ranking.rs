@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use crate::error::require;
-use crate::{Bm25, Result};
+use crate::error::{Result, require};
+use crate::sparse::Bm25;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Formula {
+pub(crate) enum Formula {
     Classic,
     Balanced,
 }
@@ -35,11 +35,11 @@ pub enum Signal {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[must_use]
 pub struct Ranking {
-    pub(super) formula: Formula,
-    pub(super) rrf_k: f64,
-    pub(super) half_life: Duration,
-    pub(super) recency_weight: f64,
-    pub(super) importance_weight: f64,
+    pub(crate) formula: Formula,
+    pub(crate) rrf_k: f64,
+    pub(crate) half_life: Duration,
+    pub(crate) recency_weight: f64,
+    pub(crate) importance_weight: f64,
     /// A bit for each [`Signal`] that is off.
     omitted: u32,
 }
@@ -53,7 +53,7 @@ impl Default for Ranking {
 impl Ranking {
     /// The default: the branches' fused scores, plus support from the turns around a match, times
     /// a factor each for recency, importance and a named agent or date. Recency and importance
-    /// move a score by a tenth at most, so they settle near-ties and bury no better match.
+    /// move a score by a tenth at most, so they break near-ties and bury no better match.
     pub fn balanced() -> Self {
         let (recency_weight, importance_weight) = (0.1, 0.1);
         Self { formula: Formula::Balanced, recency_weight, importance_weight, ..Self::classic() }
@@ -110,11 +110,11 @@ impl Ranking {
         Self { omitted: self.omitted | 1 << signal as u32, ..self }
     }
 
-    pub(super) fn uses(&self, signal: Signal) -> bool {
+    pub(crate) fn uses(&self, signal: Signal) -> bool {
         self.omitted & 1 << signal as u32 == 0
     }
 
-    /// The parameters of its keyword branch, unless a search sets others.
+    /// The parameters of this ranking's keyword branch, unless a search sets others.
     pub(crate) fn bm25(&self) -> Bm25 {
         match self.formula {
             Formula::Classic => Bm25::default(),

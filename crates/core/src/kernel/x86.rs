@@ -5,12 +5,13 @@ use std::arch::x86_64::*;
 use bytemuck::cast;
 
 use super::BLOCK;
+use crate::ids::Node;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Avx2(());
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Vnni(Avx2);
+pub(super) struct Vnni(());
 
 impl Avx2 {
     pub fn detect() -> Option<Self> {
@@ -22,15 +23,15 @@ impl Avx2 {
     }
 
     #[inline(always)]
-    pub fn dots(self, query: &[i8], codes: &[i8], rows: &[u32], out: &mut [i32]) {
+    pub fn dots(self, query: &[i8], codes: &[i8], nodes: &[Node], out: &mut [i32]) {
         // SAFETY: `self` exists only if `detect` found AVX2.
-        unsafe { avx2_dots(query, codes, rows, out) }
+        unsafe { avx2_dots(query, codes, nodes, out) }
     }
 
     #[inline(always)]
-    pub fn nibble_dots(self, query: &[i8], nibbles: &[u8], rows: &[u32], out: &mut [i32]) {
+    pub fn nibble_dots(self, query: &[i8], nibbles: &[u8], nodes: &[Node], out: &mut [i32]) {
         // SAFETY: `self` exists only if `detect` found AVX2.
-        unsafe { avx2_nibble_dots(query, bytemuck::cast_slice(nibbles), rows, out) }
+        unsafe { avx2_nibble_dots(query, bytemuck::cast_slice(nibbles), nodes, out) }
     }
 
     #[inline(always)]
@@ -53,19 +54,13 @@ impl Avx2 {
 impl Vnni {
     pub fn detect() -> Option<Self> {
         let present = is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vnni");
-        Avx2::detect().filter(|_| present).map(Self)
+        present.then_some(Self(()))
     }
 
     #[inline(always)]
-    pub fn dots(self, query: &[i8], codes: &[i8], rows: &[u32], out: &mut [i32]) {
+    pub fn dots(self, query: &[i8], codes: &[i8], nodes: &[Node], out: &mut [i32]) {
         // SAFETY: `self` exists only if `detect` found AVX-512 F and VNNI.
-        unsafe { vnni_dots(query, codes, rows, out) }
-    }
-
-    /// Loops other than `dots` wait on memory, so wider registers would only add code.
-    #[inline(always)]
-    pub fn narrower(self) -> Avx2 {
-        self.0
+        unsafe { vnni_dots(query, codes, nodes, out) }
     }
 }
 
@@ -88,13 +83,13 @@ pub(super) fn prefetch_line(address: *const i8) {
 fn in_fours(
     stride: usize,
     codes: &[i8],
-    rows: &[u32],
+    nodes: &[Node],
     out: &mut [i32],
     score: impl Fn([&[i8]; 4]) -> [i32; 4],
 ) {
-    let row = |row: u32| &codes[row as usize * stride..][..stride];
-    let (fours, rest) = rows.as_chunks::<4>();
-    let (out_fours, out_rest) = out[..rows.len()].as_chunks_mut::<4>();
+    let row = |node: Node| &codes[node.index() * stride..][..stride];
+    let (fours, rest) = nodes.as_chunks::<4>();
+    let (out_fours, out_rest) = out[..nodes.len()].as_chunks_mut::<4>();
     for (&[a, b, c, d], out) in fours.iter().zip(out_fours) {
         *out = score([row(a), row(b), row(c), row(d)]);
     }
@@ -117,9 +112,9 @@ fn sum_each([a, b, c, d]: [__m256i; 4]) -> __m128i {
 /// keeps both sides within 127, so a pair of products is at most 32,258.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn avx2_dots(query: &[i8], codes: &[i8], rows: &[u32], out: &mut [i32]) {
+fn avx2_dots(query: &[i8], codes: &[i8], nodes: &[Node], out: &mut [i32]) {
     let blocks = query.as_chunks::<32>().0;
-    in_fours(query.len(), codes, rows, out, |rows| {
+    in_fours(query.len(), codes, nodes, out, |rows| {
         let mut sums = [_mm256_setzero_si256(); 4];
         for (index, &block) in blocks.iter().enumerate() {
             let signs: __m256i = cast(block);
@@ -137,9 +132,9 @@ fn avx2_dots(query: &[i8], codes: &[i8], rows: &[u32], out: &mut [i32]) {
 /// The eight products that share a 16-bit sum are at most 15 * 127 each.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn avx2_nibble_dots(query: &[i8], nibbles: &[i8], rows: &[u32], out: &mut [i32]) {
+fn avx2_nibble_dots(query: &[i8], nibbles: &[i8], nodes: &[Node], out: &mut [i32]) {
     let (blocks, mask) = (query.as_chunks::<{ 2 * BLOCK }>().0, _mm256_set1_epi8(15));
-    in_fours(blocks.len() * BLOCK, nibbles, rows, out, |rows| {
+    in_fours(blocks.len() * BLOCK, nibbles, nodes, out, |rows| {
         let mut sums = [_mm256_setzero_si256(); 4];
         for (index, &block) in blocks.iter().enumerate() {
             let query: [__m256i; 4] = cast(block);
@@ -179,14 +174,14 @@ fn avx2_at_least(values: &[f32; 64], least: f32) -> u64 {
 /// times the sum of the query to the product; the sums start that much below zero.
 #[inline]
 #[target_feature(enable = "avx512f,avx512vnni")]
-fn vnni_dots(query: &[i8], codes: &[i8], rows: &[u32], out: &mut [i32]) {
+fn vnni_dots(query: &[i8], codes: &[i8], nodes: &[Node], out: &mut [i32]) {
     let blocks = query.as_chunks::<BLOCK>().0;
     let (zero, top_bits) = (_mm512_setzero_si512(), _mm512_set1_epi8(i8::MIN));
     let excess = blocks.iter().fold(zero, |sum, &q| _mm512_dpbusd_epi32(sum, top_bits, cast(q)));
     let start = _mm512_sub_epi32(zero, excess);
     let halve =
         |sum| _mm256_add_epi32(_mm512_castsi512_si256(sum), _mm512_extracti64x4_epi64::<1>(sum));
-    in_fours(query.len(), codes, rows, out, |rows| {
+    in_fours(query.len(), codes, nodes, out, |rows| {
         let mut sums = [start; 4];
         for (index, &block) in blocks.iter().enumerate() {
             for (sum, row) in sums.iter_mut().zip(rows) {

@@ -1,8 +1,8 @@
 //! How well a record itself matches, from 0 to 1: the branches' scores on one scale, and weighted.
 
+use super::facts::{Facts, Findings};
 use super::joined::Entry;
-use super::{Findings, Signal};
-use crate::SearchOptions;
+use crate::options::{Ranking, Signal};
 use crate::top_k::Candidate;
 
 /// The dense branch's weight beside that of keywords which cover the whole query.
@@ -18,12 +18,12 @@ pub(super) struct Matching {
 }
 
 impl Matching {
-    pub fn new(findings: &Findings, options: &SearchOptions) -> Self {
-        let ([sparse, dense], ranking) = (findings.lists, &options.ranking);
-        let coverage = match sparse.first().zip(findings.keywords) {
+    pub fn new(findings: &Findings<impl Facts>, ranking: &Ranking) -> Self {
+        let [sparse, dense] = &findings.lists;
+        let coverage = match sparse.first().zip(findings.keywords.as_ref()) {
             None => 0.0,
             Some(_) if !ranking.uses(Signal::Coverage) => FIXED_KEYWORD_WEIGHT,
-            Some((best, keywords)) => keywords.scorer.coverage(best.score()),
+            Some((best, keywords)) => keywords.coverage(best.score()),
         };
         let meaning = if dense.is_empty() { 0.0 } else { MEANING_WEIGHT };
         let weights = [coverage, meaning].map(|weight| weight / (coverage + meaning));
@@ -33,7 +33,7 @@ impl Matching {
         let is_cut = sparse.len() == findings.list_length;
         let floors = [if is_cut { last(sparse) } else { 0.0 }, last(dense)];
         let by_rank = std::array::from_fn(|branch| {
-            let (list, weight) = (findings.lists[branch], weights[branch]);
+            let (list, weight) = (&findings.lists[branch], weights[branch]);
             let mut shares = Vec::with_capacity(1 + list.len());
             shares.push(0.0);
             if ranking.uses(Signal::Scores) {
@@ -47,14 +47,14 @@ impl Matching {
         Self { by_rank }
     }
 
-    /// What the keywords and what the vector give.
+    /// The shares of an entry's match that come from the keywords and from the vector.
     #[inline(always)]
     pub fn of(&self, entry: Entry) -> [f64; 2] {
         std::array::from_fn(|branch| self.by_rank[branch][usize::from(entry.ranks[branch])])
     }
 }
 
-/// From 1 for the best score to 0 at `floor`.
+/// The list's scores on a scale from 1 for the best to 0 at `floor`.
 fn scaled(list: &[Candidate], floor: f64) -> impl Iterator<Item = f64> {
     let best = list.first().map_or(0.0, |best| f64::from(best.score()));
     let span = (best - floor).max(NARROWEST_SPAN * best.abs()).max(f64::MIN_POSITIVE);

@@ -4,12 +4,14 @@ use std::sync::{Arc, OnceLock};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Config;
-use crate::dense::{Rounded, Scaled};
-use crate::segment::Turn;
-use crate::sparse::Scorer;
+use crate::config::Config;
+use crate::dense::{RoundedVector, ScaledVector};
+use crate::features::Turn;
+use crate::ids::Row;
+use crate::metric::Metric;
+use crate::record::Record;
+use crate::sparse::Keywords;
 use crate::text::{Term, TermCounts};
-use crate::{Metric, Record};
 
 /// A record, analysed once so that scanning it is cheap.
 pub(crate) struct Staged {
@@ -19,7 +21,7 @@ pub(crate) struct Staged {
     terms: TermCounts,
     /// One bit for each term, which rules out most absent terms without a search.
     term_bits: [u64; 4],
-    pub vectors: Vec<Rounded>,
+    pub vectors: Vec<RoundedVector>,
 }
 
 fn term_bit(term: Term) -> (usize, u64) {
@@ -30,15 +32,14 @@ impl Staged {
     pub fn new(mut record: Record, config: &Config) -> Self {
         let terms = config.analyzer.count_terms(&record.content);
         let mut term_bits = [0; 4];
-        terms
-            .counts
-            .iter()
-            .map(|&(term, _)| term_bit(term))
-            .for_each(|(word, bit)| term_bits[word] |= bit);
-        let round = |vector: &Vec<f32>| Rounded::new(vector, config.metric);
+        for (word, bit) in terms.counts.iter().map(|&(term, _)| term_bit(term)) {
+            term_bits[word] |= bit;
+        }
+        let round = |vector: &Vec<f32>| RoundedVector::new(vector, config.metric);
         let vectors = Vec::from_iter(record.embeddings.iter().map(round));
-        // So that `get` gives the same before and after a flush.
-        record.embeddings = vectors.iter().map(|vector| vector.given().to_floats()).collect();
+        // The record keeps the rounded vectors, so that `get` gives the same before and after a
+        // flush.
+        record.embeddings = vectors.iter().map(|vector| vector.as_input().to_floats()).collect();
         let speaker = record.agent_id.as_ref().map_or(0, |name| config.analyzer.name_term(name));
         Self {
             turn: Turn::new(record.session_id.as_deref(), speaker, terms.length as f32),
@@ -56,22 +57,21 @@ impl Staged {
         if self.term_bits[word] & bit == 0 {
             return None;
         }
-        let counts = &self.terms.counts;
-        counts.binary_search_by_key(&term, |count| count.0).ok().map(|at| counts[at].1)
+        self.terms.frequency(term)
     }
 
-    /// `None` if it has none of the terms.
-    pub fn keyword_score(&self, scorer: &Scorer) -> Option<f32> {
+    /// The record's BM25 score; `None` if it has none of the terms.
+    pub fn keyword_score(&self, keywords: &Keywords) -> Option<f32> {
         let length = self.terms.length as f32;
-        let scores = scorer.terms.iter().filter_map(|term| {
-            Some(scorer.saturation.score(term.weight, self.frequency(term.term)?.into(), length))
+        let scores = keywords.terms.iter().filter_map(|term| {
+            Some(keywords.saturation.score(term.weight, self.frequency(term.term)?.into(), length))
         });
         scores.reduce(|sum, score| sum + score)
     }
 
-    /// `None` if it has no vector.
+    /// The score of the record's best vector; `None` if it has no vector.
     #[inline(always)]
-    pub fn vector_score(&self, query: Scaled, metric: Metric) -> Option<f32> {
+    pub fn vector_score(&self, query: ScaledVector, metric: Metric) -> Option<f32> {
         let mut best = None;
         for vector in &self.vectors {
             let score = query.score(vector.scaled(), metric);
@@ -86,7 +86,7 @@ impl Staged {
 #[derive(Clone)]
 pub(crate) struct Staging {
     slots: Arc<[OnceLock<Staged>]>,
-    /// A flag for each slot that this view can see.
+    /// For each slot that this view can see, whether its record is live.
     is_live: Vec<bool>,
     live_count: usize,
     live_length: u64,
@@ -110,7 +110,7 @@ impl Staging {
         self.live_length
     }
 
-    /// Only the newest view may push, and not when it is full.
+    /// Appends a record. Only the newest view may do so, and not when it is full.
     pub fn push(&mut self, staged: Staged) {
         self.live_count += 1;
         self.live_length += u64::from(staged.terms.length);
@@ -119,28 +119,28 @@ impl Staging {
         self.is_live.push(true);
     }
 
-    pub fn get(&self, slot: u32) -> Option<&Staged> {
-        self.slots.get(slot as usize)?.get()
+    pub fn get(&self, row: Row) -> Option<&Staged> {
+        self.slots.get(row.index())?.get()
     }
 
     #[inline(always)]
-    pub fn live(&self) -> impl Iterator<Item = (u32, &Staged)> {
+    pub fn live(&self) -> impl Iterator<Item = (Row, &Staged)> {
         let visible = self.slots.iter().zip(&self.is_live).zip(0..);
-        visible.filter_map(|((staged, &is_live), slot)| {
-            Some((slot, staged.get().filter(|_| is_live)?))
+        visible.filter_map(|((staged, &is_live), row)| {
+            Some((Row(row), staged.get().filter(|_| is_live)?))
         })
     }
 
-    pub fn find(&self, id: &str) -> Option<(u32, &Staged)> {
+    pub fn find(&self, id: &str) -> Option<(Row, &Staged)> {
         let hash = xxh3_64(id.as_bytes());
         self.live().find(|(_, staged)| staged.id_hash == hash && staged.record.id == id)
     }
 
     pub fn delete(&mut self, id: &str) -> bool {
-        let Some((slot, staged)) = self.find(id) else { return false };
+        let Some((row, staged)) = self.find(id) else { return false };
         self.live_length -= u64::from(staged.terms.length);
         self.live_count -= 1;
-        self.is_live[slot as usize] = false;
+        self.is_live[row.index()] = false;
         true
     }
 }

@@ -1,29 +1,42 @@
 //! The whole store at one moment, and the changes that lead from one moment to the next.
 
+mod sessions;
+mod staging;
+
 use std::sync::Arc;
 
-use super::Config;
-use super::staging::{Staged, Staging};
-use crate::dense::Given;
-use crate::parallel::BuildThreads;
-use crate::segment::{BuildContext, Segment, SegmentView};
-use crate::text::Term;
-use crate::{Error, Record, Result};
+pub(crate) use staging::Staged;
+use staging::Staging;
 
-/// Cheap to clone. A writer changes a clone and then publishes it; a published one never changes.
+use crate::config::{BuildContext, Config};
+use crate::dense::InputVector;
+use crate::error::{Error, Result};
+use crate::ids::Row;
+use crate::parallel::BuildThreads;
+use crate::record::Record;
+use crate::segment::{Segment, SegmentView};
+use crate::text::Term;
+
+/// The contents of a snapshot, which are cheap to clone. A writer changes a clone and then
+/// publishes it; a published one never changes.
 #[derive(Clone)]
 pub(crate) struct State {
     pub config: Arc<Config>,
     pub dimensions: Option<usize>,
-    /// Oldest first, and the buffer after them: so positions follow the order of adding.
+    /// The segments, oldest first. The staging buffer comes after them, so positions follow the
+    /// order of adding.
     pub segments: Vec<SegmentView>,
     pub staging: Staging,
     pub flushes: u64,
     pub merges: u64,
 }
 
-/// Checks a vector against the dimensions in force, or makes its own the ones in force.
-pub(crate) fn settle_dimensions(dimensions: &mut Option<usize>, vector: &[f32]) -> Result<()> {
+/// Checks that a vector has the store's dimensions. If the store has none yet, it takes the
+/// vector's.
+pub(crate) fn check_or_set_dimensions(
+    dimensions: &mut Option<usize>,
+    vector: &[f32],
+) -> Result<()> {
     match *dimensions.get_or_insert(vector.len()) {
         expected if expected == vector.len() => Ok(()),
         expected => Err(Error::DimensionMismatch { expected, actual: vector.len() }),
@@ -56,7 +69,7 @@ impl State {
         self.segments.iter().find_map(|view| {
             let row = view.live_row_of(id)?;
             let mut record = view.segment.documents.record(row);
-            record.embeddings = view.segment.vectors_of(row).map(Given::to_floats).collect();
+            record.embeddings = view.segment.vectors_of(row).map(InputVector::to_floats).collect();
             record.chunks = view.segment.documents.get(row).chunks().collect();
             Some(record)
         })
@@ -101,7 +114,7 @@ impl State {
         for (then, now) in parts.iter().zip(&self.segments[start..]) {
             if now.live_count() < then.live_count() {
                 let lost = then.live_rows().zip(first_row..).filter(|&(row, _)| !now.is_live(row));
-                lost.for_each(|(_, new_row)| merged.delete(new_row, self.config.analyzer));
+                lost.for_each(|(_, new_row)| merged.delete(Row(new_row), self.config.analyzer));
             }
             first_row += then.live_count() as u32;
         }

@@ -1,9 +1,9 @@
 //! What the best matches lend to the turns around them, as an answer often follows its question.
 
-use super::joined::Joined;
-use super::{Ranking, Signal, best_first};
-use crate::search::scope::Scope;
-use crate::segment::{Direction, Turn};
+use super::facts::Facts;
+use super::joined::{Joined, best_first};
+use crate::features::{Direction, Turn};
+use crate::options::{Ranking, Signal};
 
 /// Only this many of the best matches lend support.
 const LENDERS: usize = 30;
@@ -26,14 +26,20 @@ pub(super) struct Support {
 }
 
 impl Support {
-    /// Enters the supported turns that neither branch found. `matches` has each entry's own match.
-    pub fn gather(joined: &mut Joined, matches: &[f64], scope: &Scope, ranking: &Ranking) -> Self {
+    /// Finds each entry's support, and adds to `joined` the supported turns that neither branch
+    /// found. `matches` has each entry's own match.
+    pub fn gather(
+        joined: &mut Joined,
+        matches: &[f64],
+        facts: &impl Facts,
+        ranking: &Ranking,
+    ) -> Self {
         let from_neighbours = vec![0.0; matches.len() + MAX_NEWCOMERS];
         let mut support = Self { from_neighbours, sessions: [(0, 0.0); _] };
         let keys = matches.iter().zip(&joined.entries).map(|(&own, entry)| (own, entry.position));
         let lenders = Vec::from_iter(best_first(keys, LENDERS).map(|index| {
             let position = joined.entries[index].position;
-            (position, scope.turn_at(position).session, matches[index])
+            (position, facts.turn(position).session, matches[index])
         }));
         for (position, session, own) in lenders {
             if session == 0 || own == 0.0 {
@@ -44,10 +50,12 @@ impl Support {
                 *slot = (session, slot.1.max(own));
             }
             for (direction, shares) in SHARES.iter().filter(|_| ranking.uses(Signal::Neighbours)) {
-                let turns = scope.turns_from(position, session, *direction);
+                let mut turn = position;
                 // A turn that the filter leaves out still keeps the others at their distance.
-                for (share, turn) in shares.iter().zip(turns) {
-                    if scope.admits(turn) && scope.turn_at(turn).words > 0.0 {
+                for share in shares {
+                    let Some(next) = facts.adjacent_turn(turn, session, *direction) else { break };
+                    turn = next;
+                    if facts.admits(turn) && facts.turn(turn).words > 0.0 {
                         let loan = &mut support.from_neighbours[joined.enter(turn)];
                         *loan = loan.max(share * own);
                     }

@@ -8,26 +8,27 @@ use std::fmt;
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Explanation {
-    /// From the sparse branch.
+    /// The share from the sparse branch.
     pub keywords: f64,
-    /// From the dense branch.
+    /// The share from the dense branch.
     pub meaning: f64,
-    /// From the best of the two turns before it and the two after it.
+    /// The share from the best of the two turns before the record and the two after it.
     pub neighbours: f64,
-    /// From a better match in its session.
+    /// The share from a better match in the record's session.
     pub session: f64,
-    /// Above 1 if the query names its agent.
+    /// The factor for the speaker: above 1 if the query names the record's agent.
     pub speaker_factor: f64,
-    /// Above 1 if the query names its date.
+    /// The factor for the date: above 1 if the query names the record's date.
     pub date_factor: f64,
-    /// At most 1.
+    /// The factor for the record's age, which is at most 1.
     pub recency_factor: f64,
-    /// At least 1.
+    /// The factor for the record's importance, which is at least 1.
     pub importance_factor: f64,
-    /// Above 1 if it took the place of an older statement of the same thing; below 1 if it gave
-    /// its place to a newer one.
+    /// The factor for updates: above 1 if the record took the place of an older statement of the
+    /// same thing; below 1 if it gave its place to a newer one.
     pub update_factor: f64,
-    /// Below 1 if it resembles an earlier hit, and [diversity](crate::SearchOptions::diversity) is on.
+    /// The factor for diversity: below 1 if the record resembles an earlier hit, and
+    /// [diversity](crate::SearchOptions::diversity) is on.
     pub diversity_factor: f64,
 }
 
@@ -73,7 +74,7 @@ impl Explanation {
     }
 }
 
-/// Like `(keywords 0.7500 + meaning 0.2100) × recency 0.95 × importance 1.05`.
+/// Writes a formula like `(keywords 0.7500 + meaning 0.2100) × recency 0.95 × importance 1.05`.
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let shares = [

@@ -1,7 +1,14 @@
 //! How a search is run.
 
-use crate::error::require;
-use crate::{Bm25, ParallelMode, Ranking, Result, ThreadPool, limits};
+mod ranking;
+
+pub(crate) use ranking::Formula;
+pub use ranking::{Ranking, Signal};
+
+use crate::error::{Result, require};
+use crate::limits;
+use crate::parallel::{ParallelMode, ThreadPool};
+use crate::sparse::Bm25;
 
 /// Which retrievers answer a query.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -119,7 +126,8 @@ impl SearchOptions {
         self.candidates.max(self.top_k)
     }
 
-    pub(crate) fn bm25_in_force(&self) -> Bm25 {
+    #[doc(hidden)]
+    pub fn bm25_in_force(&self) -> Bm25 {
         let of_ranking = (self.branch == Branch::Hybrid).then(|| self.ranking.bm25());
         self.bm25.or(of_ranking).unwrap_or_default()
     }

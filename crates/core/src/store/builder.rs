@@ -1,53 +1,50 @@
-//! A store's settings, fixed when it is made.
+//! Chooses and checks a store's settings.
+
+use std::sync::Arc;
 
 use super::MemoryStore;
-use crate::{Analyzer, DenseBackend, Kernel, Metric, Result, limits, usable_cores};
-
-pub(crate) struct Config {
-    pub metric: Metric,
-    pub analyzer: Analyzer,
-    pub backend: DenseBackend,
-    pub kernel: Kernel,
-    pub ef: usize,
-    pub ef_construction: usize,
-    pub min_graph_nodes: usize,
-    pub staging_capacity: usize,
-    pub merge_threads: usize,
-    pub defers_work: bool,
-}
+use super::writer::Writer;
+use crate::config::{Config, DenseBackend};
+use crate::error::Result;
+use crate::kernel::Kernel;
+use crate::limits;
+use crate::metric::Metric;
+use crate::parallel::usable_cores;
+use crate::snapshot::State;
+use crate::text::Analyzer;
 
 /// Makes a [`MemoryStore`].
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct StoreBuilder {
+    config: Config,
     dimensions: Option<usize>,
-    metric: Metric,
-    analyzer: Analyzer,
-    backend: DenseBackend,
+    /// A kernel to use instead of the selected one. `build` puts either in `config`.
     kernel: Option<Kernel>,
-    ef: usize,
-    ef_construction: usize,
-    min_graph_nodes: usize,
-    staging_capacity: usize,
-    merge_threads: usize,
-    defers_work: bool,
 }
 
 impl Default for StoreBuilder {
     fn default() -> Self {
-        Self {
-            dimensions: None,
+        let config = Config {
             metric: Metric::default(),
             analyzer: Analyzer::default(),
             backend: DenseBackend::default(),
-            kernel: None,
+            kernel: Kernel::PORTABLE,
             ef: Self::DEFAULT_EF,
             ef_construction: 128,
             min_graph_nodes: 2048,
             staging_capacity: 256,
             merge_threads: usable_cores().div_ceil(4),
             defers_work: false,
-        }
+        };
+        Self { config, dimensions: None, kernel: None }
+    }
+}
+
+impl MemoryStore {
+    /// Starts from the default settings: cosine, the `tuned` back end, English stemming.
+    pub fn builder() -> StoreBuilder {
+        StoreBuilder::default()
     }
 }
 
@@ -62,50 +59,50 @@ impl StoreBuilder {
 
     /// How vectors are compared; cosine unless set.
     pub fn metric(self, metric: Metric) -> Self {
-        Self { metric, ..self }
+        Self { config: Config { metric, ..self.config }, ..self }
     }
 
     /// How text becomes terms.
     pub fn analyzer(self, analyzer: Analyzer) -> Self {
-        Self { analyzer, ..self }
+        Self { config: Config { analyzer, ..self.config }, ..self }
     }
 
     /// Which HNSW serves the dense branch.
     pub fn dense_backend(self, backend: DenseBackend) -> Self {
-        Self { backend, ..self }
+        Self { config: Config { backend, ..self.config }, ..self }
     }
 
     /// How many of the nearest nodes a graph search follows links from. More is slower, and finds
     /// more of the true neighbours.
     pub fn ef(self, ef: usize) -> Self {
-        Self { ef, ..self }
+        Self { config: Config { ef, ..self.config }, ..self }
     }
 
     /// The ef with which the `tuned` graph is built; 128 unless set.
     pub fn ef_construction(self, ef_construction: usize) -> Self {
-        Self { ef_construction, ..self }
+        Self { config: Config { ef_construction, ..self.config }, ..self }
     }
 
     /// How many writes are buffered before they become a segment; 256 unless set. Every search
     /// scans the buffer.
     pub fn staging_capacity(self, staging_capacity: usize) -> Self {
-        Self { staging_capacity, ..self }
+        Self { config: Config { staging_capacity, ..self.config }, ..self }
     }
 
     /// The threads of one background merge; a quarter of the cores unless set.
     pub fn merge_threads(self, merge_threads: usize) -> Self {
-        Self { merge_threads, ..self }
+        Self { config: Config { merge_threads, ..self.config }, ..self }
     }
 
     /// The fewest distinct vectors for which a segment gets a graph.
     #[doc(hidden)]
     pub fn min_graph_nodes(self, min_graph_nodes: usize) -> Self {
-        Self { min_graph_nodes, ..self }
+        Self { config: Config { min_graph_nodes, ..self.config }, ..self }
     }
 
-    /// Nothing is merged, and no graph is built, but by `SavedIndex::merge_once`.
+    /// Leaves every merge, and so every graph, to the owner of a `SavedIndex`.
     pub(super) fn deferring_work(self) -> Self {
-        Self { defers_work: true, ..self }
+        Self { config: Config { defers_work: true, ..self.config }, ..self }
     }
 
     #[doc(hidden)]
@@ -117,25 +114,15 @@ impl StoreBuilder {
     pub fn build(self) -> Result<MemoryStore> {
         for (name, value, limit) in [
             ("the number of dimensions", self.dimensions.unwrap_or(1), limits::MAX_DIMENSIONS),
-            ("ef", self.ef, limits::MAX_EF),
-            ("ef_construction", self.ef_construction, limits::MAX_EF),
-            ("staging_capacity", self.staging_capacity, 1 << 16),
-            ("merge_threads", self.merge_threads, limits::MAX_THREADS),
+            ("ef", self.config.ef, limits::MAX_EF),
+            ("ef_construction", self.config.ef_construction, limits::MAX_EF),
+            ("staging_capacity", self.config.staging_capacity, 1 << 16),
+            ("merge_threads", self.config.merge_threads, limits::MAX_THREADS),
         ] {
             limits::check_count(name, value, limit)?;
         }
-        let config = Config {
-            metric: self.metric,
-            analyzer: self.analyzer,
-            backend: self.backend,
-            kernel: self.kernel.map_or_else(Kernel::selected, Ok)?,
-            ef: self.ef,
-            ef_construction: self.ef_construction,
-            min_graph_nodes: self.min_graph_nodes,
-            staging_capacity: self.staging_capacity,
-            merge_threads: self.merge_threads,
-            defers_work: self.defers_work,
-        };
-        Ok(MemoryStore::with_config(config, self.dimensions))
+        let kernel = self.kernel.map_or_else(Kernel::selected, Ok)?;
+        let config = Arc::new(Config { kernel, ..self.config });
+        Ok(MemoryStore { writer: Writer::new(State::new(config.clone(), self.dimensions)), config })
     }
 }

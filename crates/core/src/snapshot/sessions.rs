@@ -3,26 +3,35 @@
 //! Deleted records are passed over, so a merge, which drops them, changes no record's neighbours.
 
 use super::State;
-use crate::segment::{Direction, SegmentView};
+use crate::features::Direction;
+use crate::ids::{Position, Row};
+use crate::segment::SegmentView;
 
 impl State {
-    /// The position of the session's nearest live record beyond `position`, which is one of its own.
+    /// The nearest live record of `session` in a direction from `position`, which is one of its
+    /// own.
     #[inline]
-    pub fn adjacent_turn(&self, position: u32, session: u64, direction: Direction) -> Option<u32> {
-        let (mut index, mut base) = (0, 0);
+    pub fn adjacent_turn(
+        &self,
+        position: Position,
+        session: u64,
+        direction: Direction,
+    ) -> Option<Position> {
+        let (mut index, mut base) = (0, Position(0));
         while let Some(view) = self.segments.get(index) {
-            if position - base < view.rows() as u32 {
-                let start = view.segment.turns[(position - base) as usize].adjacent_row(direction);
+            let row = position.row_from(base);
+            if row.index() < view.rows() {
+                let start = view.segment.turns[row.index()].adjacent_row(direction);
                 if let Some(row) = first_live(view, start, direction) {
                     return Some(base + row);
                 }
                 break;
             }
-            (index, base) = (index + 1, base + view.rows() as u32);
+            (index, base) = (index + 1, base + Row::at(view.rows()));
         }
-        let staged = |base: u32| {
+        let staged = |base: Position| {
             let own = self.staging.live().filter(|(_, staged)| staged.turn.session == session);
-            own.map(move |(slot, _)| base + slot)
+            own.map(move |(row, _)| base + row)
         };
         let entered = |view: &SegmentView| {
             let start = view.segment.session_rows(session);
@@ -38,7 +47,7 @@ impl State {
                 let earlier = || staged(base).take_while(|&other| other < position).last();
                 is_staged.then(earlier).flatten().or_else(|| {
                     self.segments[..index].iter().rev().find_map(|view| {
-                        base -= view.rows() as u32;
+                        base.0 -= view.rows() as u32;
                         Some(base + entered(view)?)
                     })
                 })
@@ -48,7 +57,7 @@ impl State {
                     if let Some(row) = (other > index).then(|| entered(view)).flatten() {
                         return Some(base + row);
                     }
-                    base += view.rows() as u32;
+                    base = base + Row::at(view.rows());
                 }
                 staged(base).find(|&other| other > position)
             }
@@ -58,10 +67,10 @@ impl State {
 
 /// The first live row of a session from `start` on.
 #[inline(always)]
-fn first_live(view: &SegmentView, start: Option<u32>, direction: Direction) -> Option<u32> {
+fn first_live(view: &SegmentView, start: Option<Row>, direction: Direction) -> Option<Row> {
     let mut row = start?;
     while !view.is_live(row) {
-        row = view.segment.turns[row as usize].adjacent_row(direction)?;
+        row = view.segment.turns[row.index()].adjacent_row(direction)?;
     }
     Some(row)
 }

@@ -7,7 +7,8 @@ mod x86;
 
 use std::sync::OnceLock;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
+use crate::ids::Node;
 
 /// Rows of codes are padded to a multiple of this: one cache line, one AVX-512 register.
 pub(crate) const BLOCK: usize = 64;
@@ -24,8 +25,10 @@ enum Isa {
     Portable,
     #[cfg(target_arch = "x86_64")]
     Avx2(x86::Avx2),
+    /// Only `dots` uses VNNI: the other loops wait on memory, so wider registers would only add
+    /// code.
     #[cfg(target_arch = "x86_64")]
-    Vnni(x86::Vnni),
+    Vnni(x86::Avx2, x86::Vnni),
 }
 
 impl Kernel {
@@ -37,7 +40,8 @@ impl Kernel {
         let mut found = Vec::new();
         #[cfg(target_arch = "x86_64")]
         {
-            found.extend(x86::Vnni::detect().map(Isa::Vnni));
+            let both = x86::Avx2::detect().zip(x86::Vnni::detect());
+            found.extend(both.map(|(avx2, vnni)| Isa::Vnni(avx2, vnni)));
             found.extend(x86::Avx2::detect().map(Isa::Avx2));
         }
         found.push(Isa::Portable);
@@ -66,33 +70,31 @@ impl Kernel {
             #[cfg(target_arch = "x86_64")]
             Isa::Avx2(_) => "avx2",
             #[cfg(target_arch = "x86_64")]
-            Isa::Vnni(_) => "avx512-vnni",
+            Isa::Vnni(..) => "avx512-vnni",
         }
     }
 
-    /// Writes the dot product of `query` with each of the given rows of `codes` to `out`.
+    /// Writes the dot product of `query` with each node's row of `codes` to `out`.
     /// Rows are as long as `query`, a multiple of [`BLOCK`]; no code is -128.
     #[inline(always)]
-    pub(crate) fn dots(self, query: &[i8], codes: &[i8], rows: &[u32], out: &mut [i32]) {
+    pub(crate) fn dots(self, query: &[i8], codes: &[i8], nodes: &[Node], out: &mut [i32]) {
         match self.0 {
-            Isa::Portable => portable_dots(query, codes, rows, out),
+            Isa::Portable => portable_dots(query, codes, nodes, out),
             #[cfg(target_arch = "x86_64")]
-            Isa::Avx2(isa) => isa.dots(query, codes, rows, out),
+            Isa::Avx2(isa) => isa.dots(query, codes, nodes, out),
             #[cfg(target_arch = "x86_64")]
-            Isa::Vnni(isa) => isa.dots(query, codes, rows, out),
+            Isa::Vnni(_, isa) => isa.dots(query, codes, nodes, out),
         }
     }
 
-    /// Does the same for rows of unsigned nibbles. In each [`BLOCK`] of a row, the low nibbles
+    /// [`Self::dots`] for rows of unsigned nibbles. In each [`BLOCK`] of a row, the low nibbles
     /// belong to one block of `query`, and the high ones to the next.
     #[inline(always)]
-    pub(crate) fn nibble_dots(self, query: &[i8], nibbles: &[u8], rows: &[u32], out: &mut [i32]) {
+    pub(crate) fn nibble_dots(self, query: &[i8], nibbles: &[u8], nodes: &[Node], out: &mut [i32]) {
         match self.0 {
-            Isa::Portable => portable_nibble_dots(query, nibbles, rows, out),
+            Isa::Portable => portable_nibble_dots(query, nibbles, nodes, out),
             #[cfg(target_arch = "x86_64")]
-            Isa::Avx2(isa) => isa.nibble_dots(query, nibbles, rows, out),
-            #[cfg(target_arch = "x86_64")]
-            Isa::Vnni(isa) => isa.narrower().nibble_dots(query, nibbles, rows, out),
+            Isa::Avx2(isa) | Isa::Vnni(isa, _) => isa.nibble_dots(query, nibbles, nodes, out),
         }
     }
 
@@ -102,9 +104,7 @@ impl Kernel {
         match self.0 {
             Isa::Portable => portable_at_least(values, least),
             #[cfg(target_arch = "x86_64")]
-            Isa::Avx2(isa) => isa.at_least(values, least),
-            #[cfg(target_arch = "x86_64")]
-            Isa::Vnni(isa) => isa.narrower().at_least(values, least),
+            Isa::Avx2(isa) | Isa::Vnni(isa, _) => isa.at_least(values, least),
         }
     }
 
@@ -114,30 +114,29 @@ impl Kernel {
         match self.0 {
             Isa::Portable => work(),
             #[cfg(target_arch = "x86_64")]
-            Isa::Avx2(isa) => isa.vectorized(work),
-            #[cfg(target_arch = "x86_64")]
-            Isa::Vnni(isa) => isa.narrower().vectorized(work),
+            Isa::Avx2(isa) | Isa::Vnni(isa, _) => isa.vectorized(work),
         }
     }
 }
 
-fn portable_dots(query: &[i8], codes: &[i8], rows: &[u32], out: &mut [i32]) {
-    for (&row, out) in rows.iter().zip(out) {
-        let row = &codes[row as usize * query.len()..][..query.len()];
+fn portable_dots(query: &[i8], codes: &[i8], nodes: &[Node], out: &mut [i32]) {
+    for (node, out) in nodes.iter().zip(out) {
+        let row = &codes[node.index() * query.len()..][..query.len()];
         *out = query.iter().zip(row).map(|(&q, &x)| i32::from(q) * i32::from(x)).sum();
     }
 }
 
-/// The compiler vectorises this order of steps, and not the more obvious ones.
-fn portable_nibble_dots(query: &[i8], nibbles: &[u8], rows: &[u32], out: &mut [i32]) {
+/// The portable nibble kernel. The compiler vectorises this order of steps, and not the more
+/// obvious ones.
+fn portable_nibble_dots(query: &[i8], nibbles: &[u8], nodes: &[Node], out: &mut [i32]) {
     const LANES: usize = 16;
-    let (stride, out) = (query.len() / 2, &mut out[..rows.len()]);
+    let (stride, out) = (query.len() / 2, &mut out[..nodes.len()]);
     out.fill(0);
     for (index, block) in query.as_chunks::<{ 2 * BLOCK }>().0.iter().enumerate() {
         let wide = block.map(i16::from);
         let (low, high) = wide.split_at(BLOCK);
-        for (&row, out) in rows.iter().zip(out.iter_mut()) {
-            let line = &nibbles[row as usize * stride + index * BLOCK..][..BLOCK];
+        for (node, out) in nodes.iter().zip(out.iter_mut()) {
+            let line = &nibbles[node.index() * stride + index * BLOCK..][..BLOCK];
             let mut pairs = [0i16; BLOCK];
             for at in 0..BLOCK {
                 pairs[at] =
@@ -214,7 +213,7 @@ mod tests {
             };
             let mut draw = |len| (0..len).map(|_| *palette.choose(&mut rng).unwrap()).collect();
             let (query, codes): (Vec<i8>, Vec<i8>) = (draw(stride), draw(stride * 9));
-            let rows: Vec<u32> = (0..case % 11).map(|_| rng.random_range(0..9)).collect();
+            let rows: Vec<Node> = (0..case % 11).map(|_| Node(rng.random_range(0..9))).collect();
             let mut expected = vec![0; rows.len()];
             portable_dots(&query, &codes, &rows, &mut expected);
             for kernel in Kernel::available() {
@@ -239,11 +238,11 @@ mod tests {
                 (0..2 * stride).map(|_| rng.random_range(factors.clone())).collect();
             let nibbles: Vec<u8> =
                 (0..9 * stride).map(|_| rng.random_range(bytes.clone())).collect();
-            let rows: Vec<u32> = (0..case % 11).map(|_| rng.random_range(0..9)).collect();
-            let plain = |&row: &u32| {
+            let rows: Vec<Node> = (0..case % 11).map(|_| Node(rng.random_range(0..9))).collect();
+            let plain = |row: &Node| {
                 let term = |(dim, &factor): (usize, &i8)| {
                     let (line, half, at) = (dim / (2 * BLOCK), dim / BLOCK % 2, dim % BLOCK);
-                    let byte = nibbles[row as usize * stride + line * BLOCK + at];
+                    let byte = nibbles[row.index() * stride + line * BLOCK + at];
                     i32::from(byte >> (4 * half) & 15) * i32::from(factor)
                 };
                 query.iter().enumerate().map(term).sum::<i32>()

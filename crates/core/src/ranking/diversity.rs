@@ -5,37 +5,36 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::Ranked;
-use crate::dense::Scaled;
-use crate::search::scope::Scope;
+use super::facts::{Facts, Findings};
+use super::joined::Ranked;
+use crate::dense::ScaledVector;
 use crate::text::TermCounts;
 
 /// From this similarity on a record is a copy, and every earlier copy marks it down again.
 const COPY: f64 = 0.8;
 
+/// A candidate that may yet be chosen.
 struct Contender<'a> {
     ranked: Ranked,
-    direction: Option<Scaled<'a>>,
+    unit_vector: Option<ScaledVector<'a>>,
     terms: OnceCell<TermCounts>,
-    /// How many of the chosen it has been compared with.
+    /// How many of the chosen hits this record has been compared with.
     compared: usize,
-    /// What those of them that it copies leave of its score.
+    /// The share of its score that is left after the mark-downs for the hits that it copies.
     after_copies: f64,
 }
 
 impl Contender<'_> {
-    /// From 0 to 1: the cosine of their vectors, or else the share of their words that both have.
-    fn similarity(&self, other: &Self, scope: &Scope) -> f64 {
-        if let Some((own, other)) = self.direction.zip(other.direction) {
+    /// How alike two records are, from 0 to 1: the cosine of their vectors, or else the share of
+    /// their words that both have.
+    fn similarity(&self, other: &Self, facts: &impl Facts) -> f64 {
+        if let Some((own, other)) = self.unit_vector.zip(other.unit_vector) {
             return own.cosine(other).max(0.0).into();
         }
-        let [own, other] = [self, other].map(|of| {
-            let content = || scope.content_at(of.ranked.position);
-            &of.terms.get_or_init(|| scope.state.config.analyzer.count_terms(content())).counts
-        });
-        let is_shared = |count: &&(_, _)| other.binary_search_by_key(&count.0, |c| c.0).is_ok();
-        let shared = own.iter().filter(is_shared).count();
-        shared as f64 / (own.len() + other.len() - shared).max(1) as f64
+        let [own, other] =
+            [self, other].map(|of| of.terms.get_or_init(|| facts.terms(of.ranked.position)));
+        let shared = own.shared_with(other);
+        shared as f64 / (own.counts.len() + other.counts.len() - shared).max(1) as f64
     }
 
     fn marked_down(&self) -> f64 {
@@ -44,9 +43,14 @@ impl Contender<'_> {
 }
 
 /// Picks `top_k` of `ranked` one by one, each marked down for the most similar of those before it.
-pub(super) fn select(ranked: Vec<Ranked>, scope: &Scope, weight: f64, top_k: usize) -> Vec<Ranked> {
+pub(super) fn select(
+    ranked: Vec<Ranked>,
+    findings: &Findings<impl Facts>,
+    weight: f64,
+    top_k: usize,
+) -> Vec<Ranked> {
     let mut contenders = Vec::from_iter(ranked.into_iter().map(|ranked| Contender {
-        direction: scope.direction_at(ranked.position),
+        unit_vector: findings.unit_vector(ranked.position),
         ranked,
         terms: OnceCell::new(),
         compared: 0,
@@ -66,7 +70,7 @@ pub(super) fn select(ranked: Vec<Ranked>, scope: &Scope, weight: f64, top_k: usi
             continue;
         }
         for &other in unseen {
-            let similarity = contenders[index].similarity(&contenders[other], scope);
+            let similarity = contenders[index].similarity(&contenders[other], &findings.facts);
             let (leader, left) = (&mut contenders[index], 1.0 - weight * similarity);
             leader.after_copies *= if similarity >= COPY { left } else { 1.0 };
             let factor = &mut leader.ranked.explanation.diversity_factor;

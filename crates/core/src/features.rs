@@ -1,0 +1,63 @@
+//! The few numbers that ranking reads of every candidate. Segments store them as they are.
+
+use bytemuck::{Pod, Zeroable};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::record::Record;
+
+/// The byte that starts a session's facet in an encoded record.
+pub(crate) const SESSION_TAG: u8 = b's';
+
+/// A record's time and importance, side by side so that reading both costs one cache miss.
+#[derive(Debug, Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct TimeAndImportance {
+    timestamp_ms: i64,
+    is_dated: u32,
+    pub(crate) importance: f32,
+}
+
+impl TimeAndImportance {
+    /// The time and the importance of `record`.
+    pub fn of(record: &Record) -> Self {
+        Self {
+            timestamp_ms: record.timestamp_ms.unwrap_or(0),
+            is_dated: record.timestamp_ms.is_some().into(),
+            importance: record.importance,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn timestamp_ms(self) -> Option<i64> {
+        (self.is_dated != 0).then_some(self.timestamp_ms)
+    }
+}
+
+/// A record as a part of a conversation.
+#[derive(Debug, Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Turn {
+    /// The hash of the session's facet; 0 if the record has no session.
+    pub session: u64,
+    /// The term by which a query names the record's agent; 0 if there is none.
+    pub speaker: u32,
+    /// The record's length in words, stop words aside.
+    pub words: f32,
+}
+
+impl Turn {
+    /// `speaker` comes from [`Analyzer::name_term`](crate::Analyzer::name_term).
+    pub fn new(session_id: Option<&str>, speaker: u32, words: f32) -> Self {
+        let hash = |id: &str| xxh3_64(&[&[SESSION_TAG], id.as_bytes()].concat());
+        Self { session: session_id.map_or(0, hash), speaker, words }
+    }
+}
+
+/// A way to follow a session.
+#[derive(Debug, Clone, Copy)]
+pub enum Direction {
+    /// Towards the records that were added before.
+    Earlier,
+    /// Towards the records that were added after.
+    Later,
+}

@@ -1,0 +1,100 @@
+//! What ranking starts from: the branches' findings, and the facts about those records.
+
+use std::ops::Range;
+
+use super::hit::StageTimings;
+use crate::dense::{RoundedVector, ScaledVector};
+use crate::features::{Direction, TimeAndImportance, Turn};
+use crate::ids::Position;
+use crate::kernel::Kernel;
+use crate::metric::Metric;
+use crate::record::Record;
+use crate::sparse::Keywords;
+use crate::text::{Term, TermCounts};
+use crate::top_k::Candidate;
+
+/// The facts about one query's candidates, and about the turns around them. Each back end
+/// implements it over its own way of keeping records.
+///
+/// Ranking asks only about positions that a branch found or [`Self::adjacent_turn`] gave, and about
+/// the latter only [`Self::admits`] and `adjacent_turn` until they are admitted.
+pub trait Facts {
+    /// Whether the record passes the query's filter.
+    fn admits(&self, position: Position) -> bool;
+
+    /// The record's time and importance.
+    fn time_and_importance(&self, position: Position) -> TimeAndImportance;
+
+    /// The record's session, speaker and length.
+    fn turn(&self, position: Position) -> Turn;
+
+    /// The nearest live record of the same `session` in a direction, be it admitted or not.
+    fn adjacent_turn(&self, from: Position, session: u64, direction: Direction)
+    -> Option<Position>;
+
+    /// Whether the record's text has one of the query's terms.
+    fn has_term(&self, position: Position, term: Term) -> bool;
+
+    /// All terms of the record's text.
+    fn terms(&self, position: Position) -> TermCounts;
+
+    /// The record's vectors, in the order of its chunks.
+    fn vectors(&self, position: Position) -> impl Iterator<Item = ScaledVector<'_>>;
+
+    /// The bytes of the record's text that each vector stands for; empty if that is not known.
+    fn chunks(&self, position: Position) -> Vec<Range<usize>>;
+
+    /// The record's id.
+    fn id(&self, position: Position) -> &str;
+
+    /// The record, without its vectors and chunks.
+    fn record(&self, position: Position) -> Record;
+
+    /// Hints that the record's time, importance and turn will be read soon.
+    fn prefetch_features(&self, _position: Position) {}
+
+    /// Hints that these records, or only their ids, will be read next.
+    fn prefetch_records(&self, _positions: impl Iterator<Item = Position>, _ids_only: bool) {}
+}
+
+/// What the two branches found for a query, with the facts about those records.
+pub struct Findings<'a, F> {
+    /// The source of all that ranking reads about a record.
+    pub facts: F,
+    /// The metric by which the vectors were compared.
+    pub metric: Metric,
+    /// The instruction set for comparing the candidates' vectors with each other.
+    pub kernel: Kernel,
+    /// The query's text; empty if the sparse branch did not run.
+    pub text: &'a str,
+    /// The query's weighted words, if the sparse branch ran.
+    pub keywords: Option<Keywords>,
+    /// The query's vector, if the dense branch ran.
+    pub vector: Option<RoundedVector>,
+    /// The sparse branch's candidates and the dense one's, best first.
+    pub lists: [Vec<Candidate>; 2],
+    /// The number of candidates that each branch was asked for, at most
+    /// [`limits::MAX_TOP_K`](crate::limits::MAX_TOP_K).
+    pub list_length: usize,
+    /// The time from which ages are counted.
+    pub now_ms: i64,
+    /// The time that the search has taken so far.
+    pub timings: StageTimings,
+}
+
+impl<F: Facts> Findings<'_, F> {
+    /// The record's vector, scaled for the cosine, if it has exactly one.
+    pub(super) fn unit_vector(&self, position: Position) -> Option<ScaledVector<'_>> {
+        let mut vectors = self.facts.vectors(position);
+        let only = vectors.next().filter(|_| vectors.next().is_none())?;
+        Some(if self.metric == Metric::Cosine { only } else { ScaledVector::unit(only.values) })
+    }
+
+    /// The record's chunk that is nearest to the query's vector; of equals, the first.
+    pub(super) fn nearest_chunk(&self, position: Position) -> Option<Range<usize>> {
+        let query = self.vector.as_ref()?.scaled();
+        let scores = self.facts.vectors(position).map(|vector| query.score(vector, self.metric));
+        let scored = self.facts.chunks(position).into_iter().zip(scores);
+        scored.reduce(|best, next| if next.1 > best.1 { next } else { best }).map(|best| best.0)
+    }
+}

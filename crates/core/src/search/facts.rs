@@ -1,0 +1,141 @@
+//! Gives ranking its facts about a record in scope, be it in a segment or staged.
+
+use std::ops::Range;
+
+use super::scope::{Part, Scope};
+use crate::dense::{DenseIndex, RoundedVector, ScaledVector};
+use crate::features::{Direction, TimeAndImportance, Turn};
+use crate::ids::{Position, Row};
+use crate::kernel::{fetch, prefetch};
+use crate::ranking::Facts;
+use crate::record::Record;
+use crate::segment::Segment;
+use crate::snapshot::Staged;
+use crate::text::{Term, TermCounts};
+
+enum Location<'a> {
+    Segment(&'a Segment, Row),
+    Staging(&'a Staged),
+}
+
+impl<'a> Scope<'a> {
+    /// Where an admitted record is kept.
+    #[inline(always)]
+    fn locate(&self, position: Position) -> Location<'a> {
+        let row = (position >= self.staging_base).then(|| position.row_from(self.staging_base));
+        match row.and_then(|row| self.state.staging.get(row)) {
+            Some(staged) => Location::Staging(staged),
+            None => {
+                let part = &self.parts[self.parts_up_to(position) - 1];
+                Location::Segment(part.segment, position.row_from(part.selection.base))
+            }
+        }
+    }
+
+    /// The number of parts that start at or before `position`.
+    #[inline(always)]
+    fn parts_up_to(&self, position: Position) -> usize {
+        self.parts.partition_point(|part| part.selection.base <= position)
+    }
+}
+
+impl Facts for Scope<'_> {
+    #[inline(always)]
+    fn admits(&self, position: Position) -> bool {
+        if position >= self.staging_base {
+            return self.staged.binary_search_by_key(&position, |staged| staged.0).is_ok();
+        }
+        self.parts[..self.parts_up_to(position)].last().is_some_and(|Part { selection, .. }| {
+            let row = position.row_from(selection.base);
+            row.index() < selection.segment_rows && selection.contains(row)
+        })
+    }
+
+    #[inline(always)]
+    fn time_and_importance(&self, position: Position) -> TimeAndImportance {
+        match self.locate(position) {
+            Location::Segment(segment, row) => segment.documents.features[row.index()],
+            Location::Staging(staged) => TimeAndImportance::of(&staged.record),
+        }
+    }
+
+    #[inline(always)]
+    fn turn(&self, position: Position) -> Turn {
+        match self.locate(position) {
+            Location::Segment(segment, row) => segment.turns[row.index()].turn,
+            Location::Staging(staged) => staged.turn,
+        }
+    }
+
+    #[inline(always)]
+    fn adjacent_turn(&self, from: Position, session: u64, towards: Direction) -> Option<Position> {
+        self.state.adjacent_turn(from, session, towards)
+    }
+
+    fn has_term(&self, position: Position, term: Term) -> bool {
+        match self.locate(position) {
+            Location::Segment(segment, row) => segment.sparse.row_has(row, term),
+            Location::Staging(staged) => staged.frequency(term).is_some(),
+        }
+    }
+
+    fn terms(&self, position: Position) -> TermCounts {
+        self.state.config.analyzer.count_terms(match self.locate(position) {
+            Location::Segment(segment, row) => segment.documents.get(row).content(),
+            Location::Staging(staged) => &staged.record.content,
+        })
+    }
+
+    fn vectors(&self, position: Position) -> impl Iterator<Item = ScaledVector<'_>> {
+        let (stored, staged) = match self.locate(position) {
+            Location::Segment(segment, row) => (segment.dense.as_ref().zip(Some(row)), &[][..]),
+            Location::Staging(staged) => (None, &staged.vectors[..]),
+        };
+        let stored = stored.into_iter().flat_map(|(DenseIndex { vectors, .. }, row)| {
+            vectors.nodes_of(row).iter().map(|&node| vectors.get(node))
+        });
+        stored.chain(staged.iter().map(RoundedVector::scaled))
+    }
+
+    fn chunks(&self, position: Position) -> Vec<Range<usize>> {
+        match self.locate(position) {
+            Location::Segment(segment, row) => segment.documents.get(row).chunks().collect(),
+            Location::Staging(staged) => staged.record.chunks.clone(),
+        }
+    }
+
+    fn id(&self, position: Position) -> &str {
+        match self.locate(position) {
+            Location::Segment(segment, row) => segment.documents.get(row).id_text(),
+            Location::Staging(staged) => &staged.record.id,
+        }
+    }
+
+    fn record(&self, position: Position) -> Record {
+        match self.locate(position) {
+            Location::Segment(segment, row) => segment.documents.record(row),
+            Location::Staging(Staged { record, .. }) => {
+                Record { embeddings: Vec::new(), chunks: Vec::new(), ..record.clone() }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch_features(&self, position: Position) {
+        if let Location::Segment(segment, row) = self.locate(position) {
+            prefetch(&segment.documents.features[row.index()..][..1]);
+            prefetch(&segment.turns[row.index()..][..1]);
+        }
+    }
+
+    /// Brings the records' first bytes, which begin with their ids, into the cache.
+    fn prefetch_records(&self, positions: impl Iterator<Item = Position>, ids_only: bool) {
+        let most = if ids_only { 1 } else { 512 };
+        // Finding all the records first keeps each loop short, and so many of its misses in flight.
+        let records = Vec::from_iter(positions.map(|position| match self.locate(position) {
+            Location::Segment(segment, row) => segment.documents.get(row).0,
+            Location::Staging(_) => &[],
+        }));
+        fetch(records.iter().map(|bytes| &bytes[..bytes.len().min(most)]));
+    }
+}

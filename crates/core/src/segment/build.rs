@@ -1,0 +1,60 @@
+//! Builds a segment from records, or from other segments.
+
+use super::Segment;
+use super::documents::Documents;
+use super::facets::Facets;
+use super::turns::LinkedTurn;
+use super::view::SegmentView;
+use crate::config::BuildContext;
+use crate::dense::{DenseIndex, InputVector};
+use crate::ids::Row;
+use crate::record::Record;
+use crate::sparse::SparseIndex;
+
+impl Segment {
+    /// Indexes `records`, which must be valid and have distinct ids.
+    pub fn from_records(records: &[&Record], context: &BuildContext) -> Self {
+        let threads = context.threads;
+        let text_indexes = || {
+            let texts: Vec<&str> = records.iter().map(|record| record.content.as_str()).collect();
+            SparseIndex::from_texts(&texts, context.config.analyzer, threads)
+        };
+        let attributes = || {
+            let documents = Documents::from_records(records);
+            (Facets::new(&documents), documents)
+        };
+        // The vectors come last, when the text indexes' working memory is free again.
+        let (sparse, (facets, documents)) = threads.join(text_indexes, attributes);
+        let turns = LinkedTurn::of_rows(&documents, sparse.lengths(), context.config.analyzer);
+        let vectors = records
+            .iter()
+            .map(|record| record.embeddings.iter().map(|vector| InputVector::Floats(vector)));
+        let dense = DenseIndex::build(vectors, None, context);
+        Self { documents, facets, turns, sparse, dense, file: None }
+    }
+
+    /// Joins the live rows of `parts`. With `extend_graph`, the first part's graph is kept and
+    /// only the other parts' vectors are inserted.
+    pub fn merge(parts: &[SegmentView], extend_graph: bool, context: &BuildContext) -> Self {
+        let rows =
+            || parts.iter().flat_map(|part| part.live_rows().map(|row| (&*part.segment, row)));
+        let documents =
+            Documents::from_rows(rows().map(|(segment, row)| (&segment.documents, row)));
+
+        let mut next = (0..).map(Row);
+        let renumber = |part: &SegmentView| {
+            let rows = Row::first(part.rows());
+            rows.map(|row| part.is_live(row).then(|| next.next()).flatten()).collect()
+        };
+        let new_rows: Vec<Vec<Option<Row>>> = parts.iter().map(renumber).collect();
+        let indexes: Vec<_> = parts.iter().map(|part| &part.segment.sparse).collect();
+        let sparse = SparseIndex::merge(&indexes, |part, row| new_rows[part][row.index()]);
+
+        let base =
+            parts.first().and_then(|part| part.segment.dense.as_ref()).filter(|_| extend_graph);
+        let dense =
+            DenseIndex::build(rows().map(|(segment, row)| segment.vectors_of(row)), base, context);
+        let turns = LinkedTurn::of_rows(&documents, sparse.lengths(), context.config.analyzer);
+        Self { facets: Facets::new(&documents), documents, turns, sparse, dense, file: None }
+    }
+}
