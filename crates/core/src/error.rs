@@ -30,6 +30,10 @@ pub enum Error {
         "unknown role {0:?}; use user, assistant, tool_call, tool_output, system, planning or observation"
     )]
     UnknownRole(String),
+    #[error("invalid JSON: {0}")]
+    InvalidJson(String),
+    #[error("invalid filter{}{at}: {problem}", if at.is_empty() { "" } else { " at " })]
+    InvalidFilter { at: String, problem: String },
     #[error("a query needs text or an embedding")]
     EmptyQuery,
     #[error("a dense search needs a query embedding")]

@@ -54,11 +54,12 @@ mod store;
 mod system;
 mod text;
 mod top_k;
+mod value;
 mod work;
 
 pub use config::DenseBackend;
 pub use error::{Error, Result};
-pub use filter::Filter;
+pub use filter::{Filter, Where};
 #[doc(hidden)]
 pub use kernel::Kernel;
 pub use metric::Metric;
@@ -68,11 +69,12 @@ pub use parallel::usable_cores;
 pub use parallel::{ParallelMode, ThreadPool};
 pub use query::Query;
 pub use ranking::{BranchHit, Explanation, Hit, SearchResult, StageTimings};
-pub use record::{Metadata, Record, Role, Scalar};
+pub use record::{Record, Role};
 pub use sparse::Bm25;
 pub use store::{MemoryStore, Snapshot, StoreBuilder, StoreStats};
 #[doc(hidden)]
 pub use system::{generate_id, random_bits};
 pub use text::Analyzer;
+pub use value::{BigInt, Metadata, Scalar};
 #[doc(hidden)]
 pub use work::Work;

@@ -6,6 +6,11 @@ use crate::error::{Error, Result, require};
 pub const MAX_RECORD_BYTES: usize = 16 << 20;
 /// Bytes in one query: its text, filter and vector together.
 pub const MAX_QUERY_BYTES: usize = 1 << 20;
+/// Lists and objects inside one another, in a record's metadata or in a filter. The outermost
+/// object counts.
+pub const MAX_DEPTH: usize = 32;
+/// Values in one filter.
+pub const MAX_FILTER_VALUES: usize = 10_000;
 /// Dimensions of a vector.
 pub const MAX_DIMENSIONS: usize = 8_192;
 /// Hits from one search, and candidates from one branch.

@@ -4,6 +4,8 @@ pub use crate::arrays::{Layout, LoadError};
 pub use crate::dense::{RoundedVector, ScaledVector};
 use crate::error::Result;
 pub use crate::features::{Direction, TimeAndImportance, Turn};
+use crate::filter::Filter;
+pub use crate::filter::{Condition, Field, Test, value_at};
 pub use crate::ids::Position;
 use crate::options::{Branch, SearchOptions};
 pub use crate::ranking::{Candidates, Facts, Findings};
@@ -21,4 +23,20 @@ pub fn branch_of(options: &SearchOptions) -> Branch {
 /// Checks that each setting of `options` is in its range.
 pub fn validate_options(options: &SearchOptions) -> Result<()> {
     options.validate()
+}
+
+/// Exactly what [`Filter::matches`] tests.
+pub fn condition_of(filter: &Filter) -> Condition {
+    filter.condition()
+}
+
+/// What a search tests when the system clock shows `now_ms`: that a record passes `filter` and has
+/// not expired, and, unless the filter is as of some time, that it is not superseded.
+pub fn current_condition_of(filter: &Filter, now_ms: i64) -> Condition {
+    filter.current_condition(now_ms)
+}
+
+/// Checks that `filter` is within the limits, and that its numbers are finite.
+pub fn validate_filter(filter: &Filter) -> Result<()> {
+    filter.validate()
 }

@@ -4,7 +4,6 @@ use crate::error::{Error, Result};
 use crate::filter::Filter;
 use crate::limits;
 use crate::metric::Metric;
-use crate::record::metadata_bytes;
 
 /// Text, a vector or both, with a filter. The text is plain words: a query has no syntax.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -16,7 +15,8 @@ pub struct Query {
     pub embedding: Option<Vec<f32>>,
     /// Which records may be returned.
     pub filter: Filter,
-    /// The time from which ages are counted; the system clock unless set.
+    /// The time from which ages are counted. Unless set, it is the filter's as-of time, or else the
+    /// system clock. It has no bearing on what has expired.
     pub now_ms: Option<i64>,
 }
 
@@ -63,15 +63,14 @@ impl Query {
         if self.text.is_none() && self.embedding.is_none() {
             return Err(Error::EmptyQuery);
         }
+        self.filter.validate_values()?;
         limits::check("the query's size in bytes", self.size_bytes(), limits::MAX_QUERY_BYTES)?;
         self.embedding.as_ref().map_or(Ok(()), |vector| metric.validate(vector))
     }
 
     fn size_bytes(&self) -> usize {
-        let filter = &self.filter;
-        let texts = [&self.text, &filter.session_id, &filter.agent_id, &filter.tool];
-        texts.into_iter().flatten().map(String::len).sum::<usize>()
+        self.text.as_ref().map_or(0, String::len)
             + self.embedding.as_deref().map_or(0, size_of_val)
-            + metadata_bytes(&filter.metadata)
+            + self.filter.size_bytes()
     }
 }

@@ -1,6 +1,5 @@
 //! What an agent writes down.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
@@ -8,6 +7,7 @@ use std::str::FromStr;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::metric::Metric;
+use crate::value::{Metadata, Scalar, metadata_bytes, validate_metadata};
 
 /// Who or what produced a record.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -70,78 +70,6 @@ impl FromStr for Role {
     }
 }
 
-/// A metadata value. Numbers compare by value, so `1` equals `1.0`; the text `"1"` equals neither.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub enum Scalar {
-    /// True or false.
-    Bool(bool),
-    /// A whole number.
-    Int(i64),
-    /// A finite number.
-    Float(f64),
-    /// Text, compared exactly.
-    Text(String),
-}
-
-impl Scalar {
-    /// The value as an integer, if it is a whole number that fits one.
-    pub(crate) fn as_whole(&self) -> Option<i64> {
-        const RANGE: std::ops::Range<f64> = i64::MIN as f64..i64::MAX as f64;
-        match *self {
-            Self::Int(value) => Some(value),
-            Self::Float(value) if value.fract() == 0.0 && RANGE.contains(&value) => {
-                Some(value as i64)
-            }
-            _ => None,
-        }
-    }
-}
-
-impl PartialEq for Scalar {
-    fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Bool(a), Self::Bool(b)) => a == b,
-            (Self::Text(a), Self::Text(b)) => a == b,
-            (Self::Float(a), Self::Float(b)) => a == b,
-            _ => self.as_whole().is_some() && self.as_whole() == other.as_whole(),
-        }
-    }
-}
-
-impl fmt::Display for Scalar {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Bool(value) => value.fmt(f),
-            Self::Int(value) => value.fmt(f),
-            Self::Float(value) => value.fmt(f),
-            Self::Text(value) => value.fmt(f),
-        }
-    }
-}
-
-macro_rules! scalar_from {
-    ($($source:ty => $variant:ident),*) => {$(
-        impl From<$source> for Scalar {
-            fn from(value: $source) -> Self {
-                Self::$variant(value.into())
-            }
-        }
-    )*};
-}
-scalar_from!(bool => Bool, i32 => Int, i64 => Int, f64 => Float, &str => Text, String => Text);
-
-/// Mentions values that a filter can match by equality.
-pub type Metadata = BTreeMap<String, Scalar>;
-
-pub(crate) fn metadata_bytes(metadata: &Metadata) -> usize {
-    let value_bytes = |value: &Scalar| match value {
-        Scalar::Text(text) => text.len(),
-        _ => size_of::<i64>(),
-    };
-    metadata.iter().map(|(key, value)| key.len() + value_bytes(value)).sum()
-}
-
 /// One thing that happened: a message, a tool call, its output, a plan.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -172,6 +100,14 @@ pub struct Record {
     pub chunks: Vec<Range<usize>>,
     /// Anything else to filter on.
     pub metadata: Metadata,
+    /// The time from which the record is in no answer, by the system clock.
+    pub expires_ms: Option<i64>,
+    /// The id of the record whose place this one takes. A `MemoryStore` keeps the id, and leaves
+    /// that record as it is.
+    pub supersedes: Option<String>,
+    /// When another record took this one's place, which the durable store sets. Only a search
+    /// [as of](crate::Filter::as_of_ms) an earlier time finds such a record.
+    pub superseded_ms: Option<i64>,
 }
 
 impl Record {
@@ -189,6 +125,9 @@ impl Record {
             embeddings: Vec::new(),
             chunks: Vec::new(),
             metadata: Metadata::new(),
+            expires_ms: None,
+            supersedes: None,
+            superseded_ms: None,
         }
     }
 
@@ -247,16 +186,23 @@ impl Record {
         self
     }
 
+    /// Sets the time at which the record expires.
+    pub fn with_expires_ms(self, expires_ms: i64) -> Self {
+        Self { expires_ms: Some(expires_ms), ..self }
+    }
+
+    /// Names the record whose place this one takes.
+    pub fn with_supersedes(self, id: impl Into<String>) -> Self {
+        Self { supersedes: Some(id.into()), ..self }
+    }
+
     /// Checks all that a store checks, except that the vectors have that store's dimensions.
     pub fn validate(&self, metric: Metric) -> Result<()> {
+        // The depth comes first, as measuring the size recurses.
+        validate_metadata(&self.metadata)?;
         limits::check("the record's size in bytes", self.size_bytes(), limits::MAX_RECORD_BYTES)?;
         if !(0.0..=1.0).contains(&self.importance) {
             return Err(Error::InvalidImportance(self.importance));
-        }
-        for (key, value) in &self.metadata {
-            if matches!(value, Scalar::Float(number) if !number.is_finite()) {
-                return Err(Error::NonFiniteMetadata { key: key.clone() });
-            }
         }
         let (chunks, vectors) = (self.chunks.len(), self.embeddings.len());
         if chunks > 0 && chunks != vectors {
@@ -270,7 +216,7 @@ impl Record {
 
     #[doc(hidden)]
     pub fn size_bytes(&self) -> usize {
-        let labels = [&self.tool, &self.session_id, &self.agent_id];
+        let labels = [&self.tool, &self.session_id, &self.agent_id, &self.supersedes];
         self.id.len()
             + self.content.len()
             + labels.into_iter().flatten().map(String::len).sum::<usize>()

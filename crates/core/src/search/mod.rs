@@ -70,7 +70,7 @@ fn find<'a>(
     clock_ms: i64,
 ) -> Findings<'a, Scope<'a>> {
     let started = Instant::now();
-    let scope = Scope::new(state, &query.filter);
+    let scope = Scope::new(state, &query.filter, clock_ms);
     let levels = levels::within_query(options, &scope);
     let text = query.text.as_deref().filter(|_| options.branch != Branch::Dense);
     let runs_dense = options.branch != Branch::Sparse && state.dimensions.is_some();
@@ -102,7 +102,7 @@ fn find<'a>(
         vector: rounded,
         lists: [sparse_list, dense_list],
         list_length: options.list_length(),
-        now_ms: query.now_ms.unwrap_or(clock_ms),
+        now_ms: query.now_ms.or(query.filter.as_of_ms).unwrap_or(clock_ms),
         timings: StageTimings { sparse, dense, fusion: Duration::ZERO, total: started.elapsed() },
     }
 }

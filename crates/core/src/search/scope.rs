@@ -32,18 +32,17 @@ pub(super) struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(state: &'a State, filter: &Filter) -> Self {
-        let plan = FilterPlan::new(filter, state.config.kernel);
+    pub fn new(state: &'a State, filter: &Filter, clock_ms: i64) -> Self {
+        let plan = FilterPlan::new(filter, clock_ms, state.config.kernel);
         let (mut parts, mut base) = (Vec::with_capacity(state.segments.len()), Position(0));
         for view in &state.segments {
             let selection = plan.select(view, base);
             parts.extend(selection.map(|selection| Part { segment: &view.segment, selection }));
             base = base + Row::at(view.rows());
         }
-        let passes_all = *filter == Filter::default();
         let mut staged = Vec::with_capacity(state.staging.live_count());
         let passing =
-            state.staging.live().filter(|(_, staged)| passes_all || filter.matches(&staged.record));
+            state.staging.live().filter(|(_, staged)| plan.condition.holds_for(&staged.record));
         staged.extend(passing.map(|(row, staged)| (base + row, staged)));
         Self { state, parts, staged, staging_base: base }
     }

@@ -1,18 +1,21 @@
 //! A record's text and attributes as bytes: length-prefixed fields, first the id, the content
 //! and the ranges of its chunks.
 //!
-//! Each further field is a facet: a tag and a value. A filter is a list of facets too, so matching
-//! is a comparison of bytes.
+//! Each further field is an attribute: a tag and a value.
 
 use std::ops::Range;
 
 use crate::features::SESSION_TAG;
 use crate::filter::Filter;
-use crate::record::{Metadata, Record, Role, Scalar};
+use crate::record::{Record, Role};
+use crate::value::{BigInt, Scalar};
 
 const ROLE_TAG: u8 = b'r';
 const TOOL_TAG: u8 = b't';
 const AGENT_TAG: u8 = b'a';
+const EXPIRES_TAG: u8 = b'e';
+const SUPERSEDES_TAG: u8 = b'p';
+const SUPERSEDED_TAG: u8 = b'd';
 const METADATA_TAG: u8 = b'm';
 
 fn push_field(out: &mut Vec<u8>, parts: &[&[u8]]) {
@@ -41,12 +44,7 @@ impl<'a> Iterator for Fields<'a> {
     }
 }
 
-fn push_facets(
-    out: &mut Vec<u8>,
-    role: Option<Role>,
-    labels: [&Option<String>; 3],
-    metadata: &Metadata,
-) {
+fn push_facets(out: &mut Vec<u8>, role: Option<Role>, labels: [&Option<String>; 3]) {
     if let Some(role) = role {
         push_field(out, &[&[ROLE_TAG], role.as_str().as_bytes()]);
     }
@@ -55,18 +53,33 @@ fn push_facets(
             push_field(out, &[&[tag], label.as_bytes()]);
         }
     }
-    for (key, value) in metadata {
-        let mut named = vec![METADATA_TAG];
-        push_field(&mut named, &[key.as_bytes()]);
-        match (value, value.as_whole()) {
-            (_, Some(whole)) | (&Scalar::Int(whole), _) => {
-                push_field(out, &[&named, b"i", &whole.to_le_bytes()])
-            }
-            (Scalar::Float(number), _) => push_field(out, &[&named, b"f", &number.to_le_bytes()]),
-            (Scalar::Bool(truth), _) => push_field(out, &[&named, b"b", &[u8::from(*truth)]]),
-            (Scalar::Text(text), _) => push_field(out, &[&named, b"t", text.as_bytes()]),
+}
+
+/// Writes a value exactly: a byte for its kind, and then its contents.
+fn push_value(out: &mut Vec<u8>, value: &Scalar) {
+    let mut push = |kind: u8, bytes: &[u8]| push_field(out, &[&[kind], bytes]);
+    let mut inner = Vec::new();
+    match value {
+        Scalar::Null => push(b'n', &[]),
+        Scalar::Bool(truth) => push(b'b', &[u8::from(*truth)]),
+        Scalar::Int(whole) => push(b'i', &whole.to_le_bytes()),
+        Scalar::Float(number) => push(b'f', &number.to_le_bytes()),
+        Scalar::BigInt(number) => push(b'g', number.as_str().as_bytes()),
+        Scalar::Text(text) => push(b't', text.as_bytes()),
+        Scalar::List(elements) => {
+            elements.iter().for_each(|element| push_value(&mut inner, element));
+            push(b'l', &inner);
+        }
+        Scalar::Object(object) => {
+            object.iter().for_each(|(key, value)| push_member(&mut inner, key, value));
+            push(b'o', &inner);
         }
     }
+}
+
+fn push_member(out: &mut Vec<u8>, key: &str, value: &Scalar) {
+    push_field(out, &[key.as_bytes()]);
+    push_value(out, value);
 }
 
 pub(crate) fn encode_record(record: &Record, out: &mut Vec<u8>) {
@@ -75,14 +88,27 @@ pub(crate) fn encode_record(record: &Record, out: &mut Vec<u8>) {
     let ends = record.chunks.iter().flat_map(|chunk| [chunk.start, chunk.end]);
     push_field(out, &[&Vec::from_iter(ends.flat_map(|end| (end as u32).to_le_bytes()))]);
     let labels = [&record.tool, &record.session_id, &record.agent_id];
-    push_facets(out, record.role, labels, &record.metadata);
+    push_facets(out, record.role, labels);
+    for (tag, time) in [(EXPIRES_TAG, record.expires_ms), (SUPERSEDED_TAG, record.superseded_ms)] {
+        if let Some(time) = time {
+            push_field(out, &[&[tag], &time.to_le_bytes()]);
+        }
+    }
+    if let Some(id) = &record.supersedes {
+        push_field(out, &[&[SUPERSEDES_TAG], id.as_bytes()]);
+    }
+    if !record.metadata.is_empty() {
+        let mut members = Vec::new();
+        record.metadata.iter().for_each(|(key, value)| push_member(&mut members, key, value));
+        push_field(out, &[&[METADATA_TAG], &members]);
+    }
 }
 
 /// The facets that a record must have to pass `filter`.
 pub(crate) fn encode_filter(filter: &Filter) -> Vec<u8> {
     let mut out = Vec::new();
     let labels = [&filter.tool, &filter.session_id, &filter.agent_id];
-    push_facets(&mut out, filter.role, labels, &filter.metadata);
+    push_facets(&mut out, filter.role, labels);
     out
 }
 
@@ -123,6 +149,10 @@ impl<'a> Encoded<'a> {
         (label(SESSION_TAG), label(AGENT_TAG))
     }
 
+    pub fn has_end(self) -> bool {
+        self.facets().any(|facet| matches!(facet, [EXPIRES_TAG | SUPERSEDED_TAG, ..]))
+    }
+
     pub fn decode(self) -> Record {
         let mut record = Record::new(self.content()).with_id(self.id_text());
         for (&tag, value) in self.facets().filter_map(<[u8]>::split_first) {
@@ -131,21 +161,36 @@ impl<'a> Encoded<'a> {
                 TOOL_TAG => record.tool = Some(text(value).to_owned()),
                 SESSION_TAG => record.session_id = Some(text(value).to_owned()),
                 AGENT_TAG => record.agent_id = Some(text(value).to_owned()),
-                _ => record.metadata.extend(decode_metadata(value)),
+                EXPIRES_TAG => record.expires_ms = whole(value),
+                SUPERSEDED_TAG => record.superseded_ms = whole(value),
+                SUPERSEDES_TAG => record.supersedes = Some(text(value).to_owned()),
+                _ => record.metadata.extend(decode_members(value)),
             }
         }
         record
     }
 }
 
-fn decode_metadata(bytes: &[u8]) -> Option<(String, Scalar)> {
+fn whole(bytes: &[u8]) -> Option<i64> {
+    bytes.try_into().ok().map(i64::from_le_bytes)
+}
+
+fn decode_members(bytes: &[u8]) -> impl Iterator<Item = (String, Scalar)> {
     let mut fields = Fields(bytes);
-    let key = text(fields.next()?).to_owned();
-    let value = match fields.0.split_first()? {
-        (b'i', whole) => Scalar::Int(i64::from_le_bytes(whole.try_into().ok()?)),
-        (b'f', number) => Scalar::Float(f64::from_le_bytes(number.try_into().ok()?)),
+    std::iter::from_fn(move || {
+        Some((text(fields.next()?).to_owned(), decode_value(fields.next()?)?))
+    })
+}
+
+fn decode_value(bytes: &[u8]) -> Option<Scalar> {
+    Some(match bytes.split_first()? {
         (b'b', truth) => Scalar::Bool(truth == [1]),
-        (_, words) => Scalar::Text(text(words).to_owned()),
-    };
-    Some((key, value))
+        (b'i', bytes) => Scalar::Int(whole(bytes)?),
+        (b'f', number) => Scalar::Float(f64::from_le_bytes(number.try_into().ok()?)),
+        (b'g', digits) => Scalar::BigInt(BigInt(text(digits).to_owned())),
+        (b't', words) => Scalar::Text(text(words).to_owned()),
+        (b'l', elements) => Scalar::List(Fields(elements).filter_map(decode_value).collect()),
+        (b'o', members) => Scalar::Object(decode_members(members).collect()),
+        _ => Scalar::Null,
+    })
 }

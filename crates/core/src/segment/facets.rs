@@ -21,9 +21,11 @@ pub(crate) struct Facets {
     rows: Jagged<Row>,
     /// The bitmaps of the common facets, by number.
     prebuilt: BTreeMap<u32, RowSet>,
+    /// Whether any row expires or is superseded.
+    pub has_ends: bool,
 }
 
-crate::arrays::saved_fields!(Facets { numbers, rows, prebuilt });
+crate::arrays::saved_fields!(Facets { numbers, rows, prebuilt, has_ends });
 
 impl Facets {
     pub fn new(documents: &Documents) -> Self {
@@ -40,7 +42,12 @@ impl Facets {
         let threshold = MIN_PREBUILT_ROWS.max(documents.len() / MAX_ROWS_PER_MEMBER);
         let common = (0..rows.len()).filter(|&number| rows.get(number).len() >= threshold);
         let prebuild = |number| (number as u32, RowSet::from_sorted(rows.get(number)));
-        Self { numbers: HashIndex::new(&hashed), prebuilt: common.map(prebuild).collect(), rows }
+        Self {
+            numbers: HashIndex::new(&hashed),
+            prebuilt: common.map(prebuild).collect(),
+            rows,
+            has_ends: Row::first(documents.len()).any(|row| documents.get(row).has_end()),
+        }
     }
 
     pub fn rows_with(&self, facet: &[u8], documents: &Documents) -> Option<Cow<'_, RowSet>> {

@@ -7,7 +7,7 @@ use super::encoding::{Fields, encode_filter};
 use super::view::SegmentView;
 use crate::arrays::{RowSet, Selection, WINDOW, WindowBits, set_bits};
 use crate::features::TimeAndImportance;
-use crate::filter::Filter;
+use crate::filter::{Condition, Filter};
 use crate::ids::Position;
 use crate::kernel::Kernel;
 
@@ -16,16 +16,27 @@ pub(crate) struct FilterPlan {
     facets: Vec<u8>,
     times: Option<RangeInclusive<i64>>,
     kernel: Kernel,
+    pub condition: Condition,
+    needs_scan: bool,
 }
 
 impl FilterPlan {
-    pub fn new(filter: &Filter, kernel: Kernel) -> Self {
+    pub fn new(filter: &Filter, now_ms: i64, kernel: Kernel) -> Self {
         let times = match filter.until_ms {
             None => filter.since_ms.map(|since| since..=i64::MAX),
             Some(i64::MIN) => Some(RangeInclusive::new(0, -1)),
             Some(until) => Some(filter.since_ms.unwrap_or(i64::MIN)..=until - 1),
         };
-        Self { facets: encode_filter(filter), times, kernel }
+        let needs_scan = !filter.metadata.is_empty()
+            || !filter.conditions.is_empty()
+            || filter.as_of_ms.is_some();
+        Self {
+            facets: encode_filter(filter),
+            times,
+            kernel,
+            condition: filter.current_condition(now_ms),
+            needs_scan,
+        }
     }
 
     /// The live rows of `view` that pass, if there are any. Its first row is at `base`.
@@ -42,6 +53,17 @@ impl FilterPlan {
             )?;
             if passing_count < count {
                 (rows, count, is_filtered) = (Some(passing), passing_count, true);
+            }
+        }
+        if self.needs_scan || view.segment.facets.has_ends {
+            let left =
+                view.live_rows().filter(|&row| rows.as_ref().is_none_or(|rows| rows.contains(row)));
+            let passing = Vec::from_iter(
+                left.filter(|&row| self.condition.holds_for(&view.segment.documents.record(row))),
+            );
+            if passing.len() < count {
+                (rows, count, is_filtered) =
+                    (Some(Cow::Owned(RowSet::from_sorted(&passing))), passing.len(), true);
             }
         }
         let segment_rows = view.rows();

@@ -16,7 +16,7 @@ pub(crate) use filtering::FilterPlan;
 use turns::LinkedTurn;
 pub(crate) use view::SegmentView;
 
-use crate::arrays::{BlockFile, Flat};
+use crate::arrays::{BlockFile, Flat, Saved};
 use crate::config::Config;
 use crate::dense::{DenseIndex, InputVector};
 use crate::ids::Row;
@@ -37,6 +37,11 @@ crate::arrays::saved_fields!(Segment { documents, facets, turns, sparse, dense; 
 impl Segment {
     pub fn lacks_graph(&self, config: &Config) -> bool {
         self.dense.as_ref().is_some_and(|dense| dense.lacks_graph(config))
+    }
+
+    /// About how much memory the segment takes, its mapped file aside.
+    pub fn heap_bytes(&self) -> usize {
+        size_of::<Self>() + if self.file.is_some() { 0 } else { self.size_bytes() }
     }
 
     /// The rows of the session with this hash, in order.

@@ -15,6 +15,7 @@ use crate::ids::Row;
 use crate::parallel::BuildThreads;
 use crate::record::Record;
 use crate::segment::{Segment, SegmentView};
+use crate::system::clock_ms;
 use crate::text::Term;
 
 /// The contents of a snapshot, which are cheap to clone. A writer changes a clone and then
@@ -62,7 +63,12 @@ impl State {
         self.segments.iter().map(|view| view.live_rows_with(term)).sum::<usize>() + staged.count()
     }
 
+    /// The record with this id, unless it has expired.
     pub fn get(&self, id: &str) -> Option<Record> {
+        self.stored(id).filter(|record| record.expires_ms.is_none_or(|time| time > clock_ms()))
+    }
+
+    fn stored(&self, id: &str) -> Option<Record> {
         if let Some((_, staged)) = self.staging.find(id) {
             return Some(staged.record.clone());
         }

@@ -12,6 +12,7 @@ use crate::metric::Metric;
 use crate::record::Record;
 use crate::sparse::Keywords;
 use crate::text::{Term, TermCounts};
+use crate::value::Scalar;
 
 /// A record, analysed once so that scanning it is cheap.
 pub(crate) struct Staged {
@@ -22,6 +23,7 @@ pub(crate) struct Staged {
     /// One bit for each term, which rules out most absent terms without a search.
     term_bits: [u64; 4],
     pub vectors: Vec<RoundedVector>,
+    heap_bytes: usize,
 }
 
 fn term_bit(term: Term) -> (usize, u64) {
@@ -41,14 +43,28 @@ impl Staged {
         // flush.
         record.embeddings = vectors.iter().map(|vector| vector.as_input().to_floats()).collect();
         let speaker = record.agent_id.as_ref().map_or(0, |name| config.analyzer.name_term(name));
-        Self {
+        let mut staged = Self {
+            heap_bytes: 0,
             turn: Turn::new(record.session_id.as_deref(), speaker, terms.length as f32),
             id_hash: xxh3_64(record.id.as_bytes()),
             terms,
             term_bits,
             vectors,
             record,
-        }
+        };
+        staged.heap_bytes = staged.estimate_heap_bytes();
+        staged
+    }
+
+    fn estimate_heap_bytes(&self) -> usize {
+        // A node of the metadata's tree has room for 11 members, and is at least half full.
+        let members = self.record.metadata.len().next_multiple_of(11);
+        let components: usize = self.record.embeddings.iter().map(Vec::len).sum();
+        size_of::<Self>()
+            + self.record.size_bytes()
+            + members * size_of::<(String, Scalar)>()
+            + size_of_val(&self.terms.counts[..])
+            + components * size_of::<i16>()
     }
 
     #[inline]
@@ -82,20 +98,23 @@ impl Staged {
 }
 
 /// One snapshot's view of the buffer. Slots are filled once and shared by all views, so a write
-/// copies no earlier record.
+/// copies no earlier record. Records are boxed, so that an empty buffer is small.
 #[derive(Clone)]
 pub(crate) struct Staging {
-    slots: Arc<[OnceLock<Staged>]>,
+    slots: Arc<[OnceLock<Box<Staged>>]>,
     /// For each slot that this view can see, whether its record is live.
     is_live: Vec<bool>,
     live_count: usize,
     live_length: u64,
+    /// About what the buffer takes in memory. A deleted record keeps its slot, so it still counts.
+    pub heap_bytes: usize,
 }
 
 impl Staging {
     pub fn new(capacity: usize) -> Self {
         let slots = (0..capacity).map(|_| OnceLock::new()).collect();
-        Self { slots, is_live: Vec::new(), live_count: 0, live_length: 0 }
+        let heap_bytes = capacity * size_of::<OnceLock<Box<Staged>>>();
+        Self { slots, is_live: Vec::new(), live_count: 0, live_length: 0, heap_bytes }
     }
 
     pub fn is_full(&self) -> bool {
@@ -112,22 +131,23 @@ impl Staging {
 
     /// Appends a record. Only the newest view may do so, and not when it is full.
     pub fn push(&mut self, staged: Staged) {
+        self.heap_bytes += staged.heap_bytes;
         self.live_count += 1;
         self.live_length += u64::from(staged.terms.length);
-        let was_free = self.slots[self.is_live.len()].set(staged).is_ok();
+        let was_free = self.slots[self.is_live.len()].set(Box::new(staged)).is_ok();
         debug_assert!(was_free, "two views pushed to one slot");
         self.is_live.push(true);
     }
 
     pub fn get(&self, row: Row) -> Option<&Staged> {
-        self.slots.get(row.index())?.get()
+        self.slots.get(row.index())?.get().map(Box::as_ref)
     }
 
     #[inline(always)]
     pub fn live(&self) -> impl Iterator<Item = (Row, &Staged)> {
         let visible = self.slots.iter().zip(&self.is_live).zip(0..);
         visible.filter_map(|((staged, &is_live), row)| {
-            Some((Row(row), staged.get().filter(|_| is_live)?))
+            Some((Row(row), &**staged.get().filter(|_| is_live)?))
         })
     }
 

@@ -118,7 +118,8 @@ impl MemoryStore {
         self.change(|state| state.delete(id))
     }
 
-    /// The record with this id, with its vectors [as they are kept](Record::embeddings).
+    /// The record with this id, with its vectors [as they are kept](Record::embeddings), unless it
+    /// has expired.
     pub fn get(&self, id: &str) -> Option<Record> {
         self.writer.current.load().get(id)
     }

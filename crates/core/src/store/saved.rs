@@ -151,6 +151,20 @@ impl IndexView {
         files_of(&self.0.0.segments).all(BlockFile::verify_all)
     }
 
+    /// The number of segment files that are mapped, each of which stays open.
+    pub fn open_files(&self) -> usize {
+        files_of(&self.0.0.segments).count()
+    }
+
+    /// About how much memory the index takes, its mapped files aside.
+    pub fn heap_bytes(&self) -> usize {
+        let state = &self.0.0;
+        let of_view = |view: &SegmentView| view.segment.heap_bytes() + view.deletes.size_bytes();
+        size_of::<State>()
+            + state.staging.heap_bytes
+            + state.segments.iter().map(of_view).sum::<usize>()
+    }
+
     /// Validates the query and the options, runs both branches, and lends what they found to
     /// `then`.
     pub fn candidates<T>(

@@ -58,7 +58,8 @@ impl Snapshot {
         search::search_batch(&self.0, queries, options)
     }
 
-    /// The record with this id, with its vectors [as they are kept](Record::embeddings).
+    /// The record with this id, with its vectors [as they are kept](Record::embeddings), unless it
+    /// has expired.
     pub fn get(&self, id: &str) -> Option<Record> {
         self.0.get(id)
     }

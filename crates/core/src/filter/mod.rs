@@ -1,0 +1,166 @@
+//! Which records a query may return.
+
+mod condition;
+mod language;
+
+use std::ops::Bound::{Excluded, Included, Unbounded};
+
+pub use condition::{Condition, Field, Test, value_at};
+pub use language::Where;
+
+use crate::error::Result;
+use crate::limits;
+use crate::record::{Record, Role};
+use crate::value::{Metadata, Scalar, metadata_bytes, validate_metadata};
+
+/// Conditions that must all hold. They apply inside both branches, before any top-k is cut.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Filter {
+    /// Only this session.
+    pub session_id: Option<String>,
+    /// Only this agent.
+    pub agent_id: Option<String>,
+    /// Only this role.
+    pub role: Option<Role>,
+    /// Only this tool.
+    pub tool: Option<String>,
+    /// Only records from this time on, inclusive.
+    pub since_ms: Option<i64>,
+    /// Only records before this time, exclusive.
+    pub until_ms: Option<i64>,
+    /// Only records that have all these values. A list has a value if an element equals it.
+    pub metadata: Metadata,
+    /// Only records that pass all these.
+    pub conditions: Vec<Where>,
+    /// Only records that were current at this time: dated no later, and neither superseded nor
+    /// expired by then.
+    pub as_of_ms: Option<i64>,
+}
+
+impl Filter {
+    /// A filter that every record passes.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Requires a session.
+    pub fn session(self, session_id: impl Into<String>) -> Self {
+        Self { session_id: Some(session_id.into()), ..self }
+    }
+
+    /// Requires an agent.
+    pub fn agent(self, agent_id: impl Into<String>) -> Self {
+        Self { agent_id: Some(agent_id.into()), ..self }
+    }
+
+    /// Requires a role.
+    pub fn role(self, role: Role) -> Self {
+        Self { role: Some(role), ..self }
+    }
+
+    /// Requires a tool.
+    pub fn tool(self, tool: impl Into<String>) -> Self {
+        Self { tool: Some(tool.into()), ..self }
+    }
+
+    /// Requires a time of `since_ms` or later.
+    pub fn since_ms(self, since_ms: i64) -> Self {
+        Self { since_ms: Some(since_ms), ..self }
+    }
+
+    /// Requires a time before `until_ms`.
+    pub fn until_ms(self, until_ms: i64) -> Self {
+        Self { until_ms: Some(until_ms), ..self }
+    }
+
+    /// Requires one metadata value.
+    pub fn metadata(mut self, key: impl Into<String>, value: impl Into<Scalar>) -> Self {
+        self.metadata.insert(key.into(), value.into());
+        self
+    }
+
+    /// Requires a condition in the filter language, besides any others.
+    pub fn matching(mut self, condition: Where) -> Self {
+        self.conditions.push(condition);
+        self
+    }
+
+    /// Requires that a record was current at `as_of_ms`.
+    pub fn as_of_ms(self, as_of_ms: i64) -> Self {
+        Self { as_of_ms: Some(as_of_ms), ..self }
+    }
+
+    /// Whether `record` passes. A search also leaves out what has expired, and, unless it is as of
+    /// some time, what is superseded.
+    pub fn matches(&self, record: &Record) -> bool {
+        self.condition().holds_for(record)
+    }
+
+    pub(crate) fn condition(&self) -> Condition {
+        Condition::all(self.parts())
+    }
+
+    /// What a search asks of a record when the system clock shows `now_ms`.
+    pub(crate) fn current_condition(&self, now_ms: i64) -> Condition {
+        let superseded = Condition::Test(Field::Superseded, Test::Exists);
+        let ended =
+            [Some(by(Field::Expires, now_ms)), self.as_of_ms.is_none().then_some(superseded)];
+        Condition::all(self.parts().chain(ended.into_iter().flatten().map(Condition::negated)))
+    }
+
+    fn parts(&self) -> impl Iterator<Item = Condition> {
+        let labels = [
+            (Field::SessionId, self.session_id.as_deref()),
+            (Field::AgentId, self.agent_id.as_deref()),
+            (Field::Role, self.role.map(Role::as_str)),
+            (Field::Tool, self.tool.as_deref()),
+        ];
+        let labels =
+            labels.into_iter().filter_map(|(field, text)| Some(Condition::equals(field, text?)));
+        let since = self.since_ms.map_or(Unbounded, |since| Included(since.into()));
+        let until = self.until_ms.map_or(Unbounded, |until| Excluded(until.into()));
+        let period = self
+            .since_ms
+            .or(self.until_ms)
+            .map(|_| Condition::Test(Field::Time, Test::Within(since, until)));
+        let values = self
+            .metadata
+            .iter()
+            .map(|(key, value)| Condition::equals(Field::Key(key.clone()), value.clone()));
+        let as_of = self.as_of_ms.into_iter().flat_map(|time| {
+            [
+                by(Field::Time, time),
+                by(Field::Superseded, time).negated(),
+                by(Field::Expires, time).negated(),
+            ]
+        });
+        let conditions = self.conditions.iter().map(|own| own.condition().clone());
+        labels.chain(values).chain(period).chain(conditions).chain(as_of)
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        self.validate_values()?;
+        limits::check("the filter's size in bytes", self.size_bytes(), limits::MAX_QUERY_BYTES)
+    }
+
+    /// Checks all but the size in bytes, which is safe to measure afterwards.
+    pub(crate) fn validate_values(&self) -> Result<()> {
+        validate_metadata(&self.metadata)?;
+        language::check_count(
+            self.metadata.values().chain(self.conditions.iter().map(Where::as_json)),
+        )
+    }
+
+    pub(crate) fn size_bytes(&self) -> usize {
+        let labels = [&self.session_id, &self.agent_id, &self.tool];
+        labels.into_iter().flatten().map(String::len).sum::<usize>()
+            + metadata_bytes(&self.metadata)
+            + self.conditions.iter().map(|own| own.as_json().size_bytes()).sum::<usize>()
+    }
+}
+
+/// The condition that a record's time in `field` is `time_ms` or earlier.
+fn by(field: Field, time_ms: i64) -> Condition {
+    Condition::Test(field, Test::Within(Unbounded, Included(time_ms.into())))
+}
