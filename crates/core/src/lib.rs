@@ -71,8 +71,6 @@ pub use ranking::{BranchHit, Explanation, Hit, SearchResult, StageTimings};
 pub use record::{Metadata, Record, Role, Scalar};
 pub use sparse::Bm25;
 pub use store::{MemoryStore, Snapshot, StoreBuilder, StoreStats};
-#[doc(hidden)]
-pub use system::{generate_id, random_bits};
 pub use text::Analyzer;
 #[doc(hidden)]
 pub use work::Work;

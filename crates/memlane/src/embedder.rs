@@ -6,7 +6,9 @@ use std::str::FromStr;
 
 use memlane_embed::{Embed, Embedder as _, MiniLm, ModelFolder, OpenAi};
 
-use crate::{Error, Progress, Result};
+use crate::error::{Error, Result};
+use crate::home::expand_home;
+use crate::progress::Progress;
 
 /// The model of a store that embeds nothing. Its records may still bring vectors.
 pub(crate) const NO_MODEL: &str = "none";
@@ -52,11 +54,12 @@ impl fmt::Display for Embedder {
 }
 
 impl Embedder {
-    /// The name that a store keeps. A folder's has its place and a fingerprint of its files.
+    /// The model's name, as a store keeps it. That of a folder has its path and its files' fingerprint.
     pub(crate) fn model(&self) -> Result<String> {
         match self {
             Self::MiniLm => Ok(MiniLm::NAME.into()),
             Self::Dir(path) => {
+                let path = &expand_home(path)?;
                 let fingerprint = ModelFolder::read(path).map_err(Error::embedding)?.fingerprint();
                 let path = path.canonicalize().map_err(Error::io(path))?;
                 Ok(format!("dir:{}#{fingerprint:016x}", path.display()))
@@ -92,7 +95,21 @@ pub(crate) fn is_same_model(a: &str, b: &str) -> bool {
     identity(a) == identity(b)
 }
 
-/// `None` if nothing makes the vectors of `model`.
+/// A model's name as messages give it.
+pub(crate) fn described(model: &str) -> String {
+    if model == NO_MODEL { "no embedder (none)" } else { model }.into()
+}
+
+/// Refuses the model `wanted` for a store that has another.
+pub(crate) fn check_same_model(stored: Option<&str>, wanted: &str) -> Result<()> {
+    let Some(stored) = stored.filter(|stored| !is_same_model(stored, wanted)) else {
+        return Ok(());
+    };
+    let embedder = Embedder::of_model(wanted).to_string();
+    Err(Error::ModelMismatch { stored: described(stored), wanted: described(wanted), embedder })
+}
+
+/// Loads the embedder of `model`; `None` if nothing here makes its vectors.
 pub(crate) fn load(model: &str, progress: &dyn Fn(Progress)) -> Result<Option<Box<Embed>>> {
     Ok(Some(match Embedder::of_model(model) {
         Embedder::None => return Ok(None),

@@ -10,11 +10,11 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 type Cause = Box<dyn std::error::Error + Send + Sync>;
 
-fn shown(path: &Path) -> String {
+pub(crate) fn shown(path: &Path) -> String {
     printable(&path.to_string_lossy())
 }
 
-/// Why a call failed, in one line.
+/// Why a call failed, in one line that includes the cause. `source()` gives that cause as a value.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message explains its fields")]
@@ -46,7 +46,7 @@ pub enum Error {
     #[error("unknown embedder {0:?}; use minilm, dir:PATH, openai:MODEL or none")]
     UnknownEmbedder(String),
     #[error("could not embed: {0}")]
-    Embedding(Cause),
+    Embedding(#[source] Cause),
     #[error("a record's {0} must not be blank")]
     Blank(&'static str),
     #[error("a budget of {budget} tokens cannot hold even an empty context, which takes {least}")]
@@ -54,19 +54,36 @@ pub enum Error {
     #[error(transparent)]
     Invalid(#[from] memlane_core::Error),
     #[error("{0}")]
-    File(Cause),
+    File(#[source] Cause),
     #[error("another process has kept the store locked for too long; try again")]
     Busy,
     #[error("the disk is full, or a quota is used up")]
     DiskFull,
-    #[error("the store's database is damaged ({0}); restore it from a backup or an export")]
+    #[error(
+        "the store's database is damaged ({0}); restore a backup, or save what is left with `memlane export --salvage`"
+    )]
     Damaged(String),
     #[error("the store's database failed: {0}")]
-    Database(Cause),
+    Database(#[source] Cause),
     #[error("cannot use {}: {cause}", shown(path))]
-    Io { path: PathBuf, cause: io::Error },
+    Io {
+        path: PathBuf,
+        #[source]
+        cause: io::Error,
+    },
     #[error("cannot write the output: {0}")]
-    Output(io::Error),
+    Output(#[source] io::Error),
+    #[error(
+        "{} is part of a memlane store; to copy a store's records, import what `memlane export` writes",
+        shown(.0)
+    )]
+    StoreFile(PathBuf),
+    #[error("{} holds a store already; name a new folder for the backup", shown(.0))]
+    BackupExists(PathBuf),
+    #[error(
+        "a reader, such as an unfinished export, still uses the store as it was, so forgotten text may remain in its files; end that reader, and compact again"
+    )]
+    StillRead,
 }
 
 impl Error {

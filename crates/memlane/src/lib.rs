@@ -19,26 +19,51 @@
 //!
 //! A write is on disk when its call returns. Any number of threads and processes may use one store
 //! at once, and each call sees every write that returned before it began.
+//!
+//! Whatever loses no record but deserves notice, such as a long wait or an index that cannot be
+//! saved, is a warning through the [`log`] crate.
+
+/// The first lines of a method's example, which open an empty `memory` in `folder`; or its last.
+macro_rules! example {
+    () => {
+        "```\n\
+         # use memlane::*;\n\
+         # let folder = tempfile::tempdir()?;\n\
+         # let memory = Memory::builder().embedder(Embedder::None).open(folder.path().join(\"store\"))?;"
+    };
+    (end) => {
+        "# Ok::<(), Box<dyn std::error::Error>>(())\n```"
+    };
+}
+
+// Imports run one way: no group uses one that stands below it.
+mod error;
+mod home;
+mod patience;
+mod progress;
+mod reports;
+
+mod embedder;
+mod space;
+mod vectors;
+
+mod backend;
+mod local;
+
+mod memory;
 
 mod context;
-mod database;
-mod embedder;
-mod error;
 mod import;
-mod index;
-mod maintenance;
-mod memory;
-mod vectors;
-mod writing;
 
 pub use context::{Context, ContextFormat, ContextItem, ContextOptions, estimate_tokens};
 pub use embedder::Embedder;
 pub use error::{Error, Result};
 pub use import::{ImportEvent, ImportOptions, ImportReport};
-pub use maintenance::{Check, Stats};
 pub use memlane_core::{
     Bm25, Branch, BranchHit, Explanation, Filter, Hit, Metadata, ParallelMode, Query, Ranking,
     Record, Role, Scalar, SearchOptions, SearchResult, Signal, limits,
 };
 pub use memlane_core::{Error as EngineError, StageTimings, ThreadPool};
-pub use memory::{Memory, MemoryBuilder, Progress};
+pub use memory::{Memory, MemoryBuilder};
+pub use progress::Progress;
+pub use reports::{Check, Salvage, Stats};

@@ -1,51 +1,15 @@
 //! Keeps a store to one vector space, and makes the vectors that records and queries lack.
 
+use std::borrow::Cow;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use memlane_core::{Metric, Record};
+use memlane_core::{Branch, Metric, Query, Record};
 use memlane_embed::{Chunk, Embed, MiniLm, query_vector};
 
-use crate::embedder::{self, NO_MODEL, is_same_model};
-use crate::memory::Reporter;
-use crate::{Embedder, Error, Result};
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Space {
-    /// `None` until the first record decides it.
-    pub model: Option<String>,
-    pub dimensions: Option<usize>,
-}
-
-impl Space {
-    /// Takes in records whose vectors come from `model`.
-    pub fn with(&self, model: &str, records: &[Record]) -> Result<Self> {
-        check_same(self.model.as_deref(), model)?;
-        let mut dimensions = self.dimensions;
-        for actual in records.iter().flat_map(|record| &record.embeddings).map(Vec::len) {
-            check_size(*dimensions.get_or_insert(actual), actual)?;
-        }
-        Ok(Self { model: Some(model.into()), dimensions })
-    }
-}
-
-fn check_size(expected: usize, actual: usize) -> Result<()> {
-    match actual == expected {
-        true => Ok(()),
-        false => Err(memlane_core::Error::DimensionMismatch { expected, actual }.into()),
-    }
-}
-
-fn described(model: &str) -> String {
-    if model == NO_MODEL { "no embedder (none)" } else { model }.into()
-}
-
-fn check_same(stored: Option<&str>, wanted: &str) -> Result<()> {
-    let Some(stored) = stored.filter(|stored| !is_same_model(stored, wanted)) else {
-        return Ok(());
-    };
-    let embedder = Embedder::of_model(wanted).to_string();
-    Err(Error::ModelMismatch { stored: described(stored), wanted: described(wanted), embedder })
-}
+use crate::embedder::{self, Embedder, NO_MODEL, check_same_model, described, is_same_model};
+use crate::error::{Error, Result};
+use crate::progress::Reporter;
+use crate::space::{Space, check_dimensions};
 
 pub(crate) struct Vectors {
     /// The model that the caller named, if any.
@@ -68,14 +32,53 @@ impl Vectors {
     pub fn model_for_reading(&self, space: &Space) -> Result<String> {
         match &self.chosen {
             Some(chosen) if chosen == NO_MODEL => Ok(chosen.clone()),
-            Some(chosen) => check_same(space.model.as_deref(), chosen).map(|()| chosen.clone()),
+            Some(chosen) => {
+                check_same_model(space.model.as_deref(), chosen).map(|()| chosen.clone())
+            }
             None => Ok(space.model.as_deref().unwrap_or(NO_MODEL).into()),
         }
     }
 
+    /// `query`, with a vector from the store's model if it lacks one that `branch` would use.
+    pub fn embed_query<'a>(
+        &self,
+        query: &'a Query,
+        branch: Branch,
+        space: &Space,
+    ) -> Result<Cow<'a, Query>> {
+        let model = self.model_for_reading(space)?;
+        let wants_vector = branch != Branch::Sparse && space.dimensions.is_some();
+        let text = query.text.as_deref().filter(|text| wants_vector && !text.trim().is_empty());
+        let vector = match (&query.embedding, text) {
+            (Some(_), _) => self.check_source(None, &model).map(|()| None)?,
+            (None, Some(text)) => self.of_text(&model, text)?,
+            (None, None) => None,
+        };
+        Ok(vector.map_or(Cow::Borrowed(query), |own| Cow::Owned(query.clone().with_embedding(own))))
+    }
+
+    /// Embeds the records that lack vectors, and returns the model that all theirs then come from.
+    /// `label` is the model that their file names.
+    pub fn embed_records(
+        &self,
+        records: Vec<&mut Record>,
+        label: Option<&str>,
+        space: &Space,
+    ) -> Result<String> {
+        let supplied = records.iter().find_map(|record| record.embeddings.first());
+        let model = self.model_for_writing(space, supplied.is_some(), label)?;
+        if let (Some(vector), None) = (supplied, space.dimensions) {
+            self.check_first(&model, vector)?;
+        }
+        if self.chosen.as_deref() != Some(NO_MODEL) {
+            self.fill(&model, records)?;
+        }
+        Ok(model)
+    }
+
     /// The model for records. `supplies` says whether some bring vectors, and `label` is the model
     /// that their file names.
-    pub fn model_for_writing(
+    fn model_for_writing(
         &self,
         space: &Space,
         supplies: bool,
@@ -87,7 +90,7 @@ impl Vectors {
         let is_local = |label: &str| !matches!(Embedder::of_model(label), Embedder::OpenAi(_));
         let chosen =
             chosen.filter(|&own| own != NO_MODEL || !supplies || !label.is_some_and(is_local));
-        chosen.map_or(Ok(()), |chosen| check_same(stored, chosen))?;
+        chosen.map_or(Ok(()), |chosen| check_same_model(stored, chosen))?;
         let usual = if supplies { NO_MODEL } else { MiniLm::NAME };
         let model = chosen.or(stored).or(label).unwrap_or(usual);
         if supplies {
@@ -98,7 +101,7 @@ impl Vectors {
 
     /// Vectors of no named source belong only with others like them, or with the embedder that the
     /// caller named for them.
-    pub fn check_source(&self, label: Option<&str>, model: &str) -> Result<()> {
+    fn check_source(&self, label: Option<&str>, model: &str) -> Result<()> {
         let (supplied, remedy) = match label {
             Some(label) if is_same_model(label, model) => return Ok(()),
             None if self.chosen.is_some() || Embedder::of_model(model) == Embedder::None => {
@@ -113,7 +116,7 @@ impl Vectors {
         Err(Error::ForeignVectors { supplied: supplied.into(), stored: described(model), remedy })
     }
 
-    /// `None` if nothing embeds for `model`.
+    /// Each text's chunks; `None` if nothing embeds for `model`.
     fn embed(&self, model: &str, texts: &[&str]) -> Result<Option<Vec<Vec<Chunk>>>> {
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         let embed = match &*loaded {
@@ -127,7 +130,7 @@ impl Vectors {
         embed.map(|embed| embed(texts).map_err(Error::embedding)).transpose()
     }
 
-    pub fn of_query(&self, model: &str, text: &str) -> Result<Option<Vec<f32>>> {
+    fn of_text(&self, model: &str, text: &str) -> Result<Option<Vec<f32>>> {
         Ok(self
             .embed(model, &[text])?
             .and_then(|mut all| all.pop())
@@ -135,11 +138,15 @@ impl Vectors {
     }
 
     /// Embeds the records that have a text but no vector.
-    pub fn fill(&self, model: &str, records: &mut [Record]) -> Result<()> {
+    pub fn fill<'a>(
+        &self,
+        model: &str,
+        records: impl IntoIterator<Item = &'a mut Record>,
+    ) -> Result<()> {
         let lacks = |record: &&mut Record| {
             record.embeddings.is_empty() && !record.content.trim().is_empty()
         };
-        let lacking = Vec::from_iter(records.iter_mut().filter(lacks));
+        let lacking = Vec::from_iter(records.into_iter().filter(lacks));
         if lacking.is_empty() {
             return Ok(());
         }
@@ -158,16 +165,12 @@ impl Vectors {
     }
 
     /// Refuses a first supplied vector that the named embedder cannot have made.
-    pub fn check_first(&self, model: &str, vector: &[f32]) -> Result<()> {
+    fn check_first(&self, model: &str, vector: &[f32]) -> Result<()> {
         let own = match model {
             MiniLm::NAME => Some(MiniLm::DIM),
-            _ if self.chosen.is_some() => self.of_query(model, "size")?.map(|probe| probe.len()),
+            _ if self.chosen.is_some() => self.of_text(model, "size")?.map(|probe| probe.len()),
             _ => None,
         };
-        own.map_or(Ok(()), |expected| check_size(expected, vector.len()))
-    }
-
-    pub fn is_off(&self) -> bool {
-        self.chosen.as_deref() == Some(NO_MODEL)
+        own.map_or(Ok(()), |expected| check_dimensions(expected, vector.len()))
     }
 }

@@ -138,3 +138,40 @@ fn the_default_store_is_in_the_users_data_folder() {
     succeeded(add.output().unwrap());
     assert_eq!(folder.json("--store data/memlane/store list").len(), 1);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_tilde_is_the_home_folder_unless_a_store_is_under_a_folder_of_that_name() {
+    let folder = Folder::new();
+    let run = |line| folder.command(line).env("HOME", folder.path("home")).output().unwrap();
+    succeeded(run("--store ~/mem --embedder none add at+home"));
+    succeeded(run("--store ~/mem backup ~/copy"));
+    assert!(!folder.path("~").exists());
+    assert_eq!(folder.json("--store home/copy list")[0]["content"], "at home");
+
+    folder.run("--store ./~/old --embedder none add astray");
+    let old = run("--store ~/old list");
+    assert_says(&String::from_utf8_lossy(&old.stderr), &["using the store in ./~/old"]);
+    assert_says(&succeeded(old), &["astray"]);
+}
+
+#[test]
+fn a_long_hit_is_cut_only_at_its_ends_and_each_cut_is_marked() {
+    for embedder in ["none", "openai:a-8"] {
+        let folder = Folder::new();
+        for (before, after) in [(48, 48), (0, 400), (400, 0), (3, 3), (29, 29), (900, 900)] {
+            let words =
+                |letter, count| String::from_iter((0..count).map(|n| format!(" {letter}{n:03}")));
+            let text = format!("{} 1234567890{}", words('a', before), words('b', after));
+            let text = text.trim();
+            folder.run(&format!("--embedder {embedder} add {} --id one", text.replace(' ', "+")));
+            let screen = folder.run("search 1234567890");
+            let shown = screen.lines().nth(1).unwrap().trim();
+            let inner = shown.trim_matches('…');
+            assert!(inner.contains("1234567890") && inner.len() <= 360, "{shown}");
+            assert!(format!(" {text} ").contains(&format!(" {inner} ")), "{shown}");
+            let marks = [shown.starts_with('…'), shown.ends_with('…')];
+            assert_eq!(marks, [!text.starts_with(inner), !text.ends_with(inner)], "{shown}");
+        }
+    }
+}

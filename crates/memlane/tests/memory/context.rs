@@ -1,5 +1,8 @@
 //! The block for a prompt.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use memlane::{ContextFormat, ContextOptions, Error, Filter, Query, Record, Role, estimate_tokens};
 use rand::prelude::*;
 
@@ -85,4 +88,32 @@ fn a_text_or_a_label_cannot_pose_as_structure() {
     assert!(!text.contains(|c: char| c != '\n' && c.is_control() || c == '\u{2028}'), "{text:?}");
     let starting = |start| text.lines().filter(|line| line.starts_with(start)).count();
     assert_eq!([starting("#"), starting("["), starting("[undated")], [2, 6, 0]);
+}
+
+#[test]
+fn a_large_context_counts_each_byte_only_a_few_times() {
+    let folder = Folder::new();
+    let memory = folder.open();
+    let turn =
+        |n: usize| Record::new(format!("kiwi {n} {}", "word ".repeat(n % 50))).with_session("s");
+    memory.remember_all((0..2_000).map(turn)).unwrap();
+    for format in [ContextFormat::Text, ContextFormat::Json] {
+        for (recent, memories, budget) in
+            [(1_000, 10, 200_000), (0, 1_000, 200_000), (1_000, 1_000, 30_000)]
+        {
+            let counted = Arc::new(AtomicUsize::new(0));
+            let bytes = counted.clone();
+            let options = ContextOptions::new().session("s").recent(recent).memories(memories);
+            let options = options.budget(budget).format(format).counter(move |text| {
+                bytes.fetch_add(text.len(), Relaxed);
+                estimate_tokens(text)
+            });
+            let context = memory.context("kiwi", &options).unwrap();
+            let is_full = context.recent.len() + context.memories.len() == recent + memories;
+            assert!(is_full || budget - context.tokens < 100);
+            // Counting the block for each record would come to 500 times its length, or more.
+            let times = counted.load(Relaxed) / context.rendered.len();
+            assert!(times < 40, "{times}");
+        }
+    }
 }

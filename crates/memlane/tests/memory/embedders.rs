@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use memlane::{Branch, Error, Memory, Query, SearchOptions};
 use memlane_embed::OpenAi;
 use serde_json::json;
 
@@ -92,4 +93,23 @@ fn requests_keep_the_limits_and_survive_a_stall_and_a_smaller_server() {
     let pieces = &chunks[5_000];
     assert_eq!((pieces[0].range.start, pieces[pieces.len() - 1].range.end), (0, long.len()));
     assert!(pieces.windows(2).all(|pair| pair[1].range.start < pair[0].range.end));
+}
+
+#[test]
+fn a_search_that_has_no_use_for_a_vector_calls_no_embedder() {
+    let folder = Folder::new();
+    // This model cannot be loaded, so any call of it fails.
+    folder.write("in", r#"{"text":"kiwi","embedding":[1,2],"embedding_model":"dir:/gone#0"}"#);
+    let memory = Memory::open(folder.path("store")).unwrap();
+    let hits = |branch| {
+        let found = memory.search(&Query::new("kiwi"), &SearchOptions::new().branch(branch));
+        found.map(|found| found.hits.len())
+    };
+    assert_eq!(
+        [Branch::Sparse, Branch::Dense, Branch::Hybrid].map(|own| hits(own).unwrap()),
+        [0; 3]
+    );
+    folder.run("import in");
+    assert_eq!(hits(Branch::Sparse).unwrap(), 1);
+    assert!(matches!(hits(Branch::Hybrid), Err(Error::Embedding(_))));
 }

@@ -1,7 +1,6 @@
 //! Damaged files, restored backups and full disks.
 
 use std::fs;
-use std::path::PathBuf;
 
 use memlane::{Hit, Memory, SearchOptions};
 use rand::prelude::*;
@@ -13,15 +12,6 @@ fn answers(memory: &Memory) -> Vec<Vec<Hit>> {
     corpus().queries(5, 2_500).iter().map(search).collect()
 }
 
-/// The manifest first, and the largest segment last.
-fn index_files(folder: &Folder) -> Vec<PathBuf> {
-    let files =
-        fs::read_dir(folder.path("store/memlane.index")).unwrap().map(|file| file.unwrap().path());
-    let mut files = Vec::from_iter(files.filter(|path| !path.ends_with("lock")));
-    files.sort_by_key(|path| path.metadata().unwrap().len());
-    files
-}
-
 #[test]
 fn a_halved_changed_or_removed_index_file_changes_no_answer() {
     let (folder, mut rng) = (Folder::new(), rand_pcg::Pcg64::seed_from_u64(3));
@@ -29,7 +19,7 @@ fn a_halved_changed_or_removed_index_file_changes_no_answer() {
     let running = folder.open();
     let expected = answers(&running);
     for round in 0..24 {
-        let files = index_files(&folder);
+        let files = folder.index_files();
         let path = &files[round % 2 * (files.len() - 1)];
         let mut bytes = fs::read(path).unwrap();
         match round / 2 % 4 {
@@ -56,7 +46,7 @@ fn a_search_alone_rebuilds_a_damaged_index() {
         .open()
         .remember_all(corpus().records(0..600).into_iter().chain([note("k", "kiwi")]))
         .unwrap();
-    let segment = index_files(&folder).pop().unwrap();
+    let segment = folder.index_files().pop().unwrap();
     let mut bytes = fs::read(&segment).unwrap();
     let at = bytes.windows(4).position(|own| own == b"kiwi").unwrap();
     bytes[at] = b'x';
@@ -107,10 +97,7 @@ fn a_damaged_database_is_reported_without_a_panic() {
 fn a_full_disk_gives_an_error_and_leaves_a_sound_store() {
     let folder = Folder::new();
     let limited = |blocks: u32, line| {
-        let mut shell = std::process::Command::new("sh");
-        let script = format!(r#"trap "" XFSZ; ulimit -f {blocks}; exec "$0" "$@""#);
-        shell.args(["-c", &script, env!("CARGO_BIN_EXE_memlane")]);
-        let output = folder.set_up(shell, line).output().unwrap();
+        let output = folder.limited(&format!("-f {blocks}"), line).output().unwrap();
         (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
     };
     folder.write(
@@ -127,7 +114,7 @@ fn a_full_disk_gives_an_error_and_leaves_a_sound_store() {
     assert_eq!(limited(100, "compact").0, Some(1));
     assert_says(&folder.run("import in"), &[&format!("{stored} already there")]);
 
-    fs::remove_dir_all(folder.path("store/memlane.index")).unwrap();
+    fs::remove_dir_all(folder.index()).unwrap();
     let (status, text) = limited(400, "add kiwi");
     assert!(status == Some(0) && text.contains("the index could not be saved"), "{text}");
     assert_says(&limited(400, "search kiwi").1, &["    kiwi"]);

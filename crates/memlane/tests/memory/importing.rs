@@ -147,3 +147,13 @@ fn values_around_a_conversation_may_change_but_its_owner_may_not() {
     }
     assert_eq!(BTreeSet::from_iter(sessions(&folder)), ["a b".into(), "a b c".into()].into());
 }
+
+#[test]
+fn a_file_in_another_encoding_is_read_once_that_is_named() {
+    let folder = Folder::new();
+    std::fs::write(folder.path("in"), b"text\nM\xfcnchen\n").unwrap();
+    assert_says(&folder.fail(1, "--embedder none import in"), &["line 2", "--encoding"]);
+    assert_says(&folder.fail(2, "import in --encoding runes"), &["--encoding", "windows-1252"]);
+    folder.run("--embedder none import in --encoding windows-1252");
+    assert_eq!(folder.json("list")[0]["content"], "München");
+}

@@ -10,4 +10,7 @@ mod importing;
 mod library;
 mod models;
 mod processes;
+mod rescue;
 mod run;
+mod sharing;
+mod warnings;

@@ -1,53 +1,33 @@
 //! Several processes on one store, and writers that are killed.
 
 use std::collections::BTreeSet;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, thread};
 
 use memlane::{Branch, Embedder, Filter, Memory, Query, Record, SearchOptions};
 use rand::prelude::*;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::run::{Folder, corpus, recalled};
+use crate::run::{Folder, Server, corpus, recalled};
 
 #[test]
 fn four_processes_fill_a_new_store_beside_a_server_that_then_finds_it_all() {
     let folder = Folder::new();
-    let mut server =
-        folder.command("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut input, mut replies) =
-        (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
-    let mut ask = |method: &str, params: Value| -> Value {
-        writeln!(
-            input,
-            "{}",
-            json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params })
-        )
-        .unwrap();
-        replies.next().unwrap().unwrap().parse().unwrap()
-    };
-    let recall = json!({ "name": "recall", "arguments": { "query": "kiwi", "k": 500 } });
-    thread::scope(|scope| {
+    let recall = json!({ "query": "kiwi", "k": 500 });
+    let mut server = thread::scope(|scope| {
         for writer in 0..4 {
             let add = move |n| format!("--embedder openai:a-8 add kiwi+{n} --id {writer}-{n}");
             let folder = &folder;
             scope.spawn(move || (0..50).for_each(|n| drop(folder.run(&add(n)))));
         }
-        let client = json!({ "name": "test", "version": "1" });
-        ask(
-            "initialize",
-            json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client }),
-        );
-        (0..20).for_each(|_| {
-            assert_eq!(ask("tools/call", recall.clone())["result"]["isError"], false)
-        });
+        let mut server = Server::start(&folder);
+        (0..20).for_each(|_| drop(server.call("recall", recall.clone())));
+        server
     });
-    let found = ask("tools/call", recall);
-    assert_eq!(found["result"]["structuredContent"]["hits"].as_array().unwrap().len(), 200);
-    drop(input);
-    assert!(server.wait().unwrap().success());
+    assert_eq!(server.call("recall", recall)["hits"].as_array().unwrap().len(), 200);
+    server.end();
 }
 
 #[test]
@@ -78,8 +58,8 @@ const BATCH: usize = 20;
 fn write_forever(store: &str, round: &str) -> ! {
     let memory = Memory::builder().embedder(Embedder::None).open(store).unwrap();
     loop {
-        let name = format!("{round}-{}", memlane_core::generate_id());
-        let start = memlane_core::random_bits()[0] as usize % 1_000_000;
+        let name = format!("{round}-{}", memlane_core::plumbing::generate_id());
+        let start = usize::from_str_radix(&name[name.len() - 5..], 16).unwrap();
         let record = |mut record: Record| {
             record.content += " kiwi";
             record.with_id("").with_session(&name)

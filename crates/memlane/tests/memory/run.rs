@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::{BufRead, BufReader, Lines, Write};
 use std::path::PathBuf;
-use std::process::{Command, Output};
+use std::process::{Child, ChildStderr, ChildStdout, Command, Output, Stdio};
 
 use memlane::{Embedder, Memory, Record};
 use memlane_corpus::DocumentCorpus;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::endpoint::Endpoint;
@@ -70,17 +71,92 @@ impl Folder {
         text
     }
 
+    /// The command under a limit of `ulimit`. One on the size of files acts as a full disk does.
+    pub fn limited(&self, limit: &str, line: &str) -> Command {
+        let mut shell = Command::new("sh");
+        let script = format!(r#"trap "" XFSZ; ulimit {limit}; exec "$0" "$@""#);
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_memlane")]);
+        self.set_up(shell, line)
+    }
+
+    /// The folder of this release's index.
+    pub fn index(&self) -> PathBuf {
+        self.path("store/memlane.index")
+    }
+
+    /// The index's manifest first, and its largest segment last.
+    pub fn index_files(&self) -> Vec<PathBuf> {
+        let files = fs::read_dir(self.index()).unwrap().map(|file| file.unwrap().path());
+        let mut files = Vec::from_iter(files.filter(|path| !path.ends_with("lock")));
+        files.sort_by_key(|path| path.metadata().unwrap().len());
+        files
+    }
+
     /// Every file of the store, and its bytes.
     pub fn contents(&self) -> BTreeMap<PathBuf, Vec<u8>> {
-        let folders = ["store", "store/memlane.index"].map(|name| fs::read_dir(self.path(name)));
-        let paths = folders.into_iter().flatten().flatten().map(|entry| entry.unwrap().path());
-        paths.filter_map(|path| Some((path.clone(), fs::read(path).ok()?))).collect()
+        let (mut paths, mut files) = (vec![self.path("store")], BTreeMap::new());
+        while let Some(path) = paths.pop() {
+            match fs::read_dir(&path) {
+                Ok(entries) => paths.extend(entries.map(|entry| entry.unwrap().path())),
+                Err(_) => files.extend(fs::read(&path).ok().map(|bytes| (path, bytes))),
+            }
+        }
+        files
     }
 
     pub fn holds(&self, text: &str) -> bool {
         self.contents()
             .values()
             .any(|bytes| bytes.windows(text.len()).any(|own| own == text.as_bytes()))
+    }
+}
+
+/// `memlane mcp`, and a client of it.
+pub struct Server {
+    process: Child,
+    replies: Lines<BufReader<ChildStdout>>,
+    messages: Lines<BufReader<ChildStderr>>,
+}
+
+impl Server {
+    pub fn start(folder: &Folder) -> Self {
+        let mut command = folder.command("mcp");
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut process = command.spawn().unwrap();
+        let replies = BufReader::new(process.stdout.take().unwrap()).lines();
+        let messages = BufReader::new(process.stderr.take().unwrap()).lines();
+        let (mut server, client) =
+            (Self { process, replies, messages }, json!({ "name": "test", "version": "1" }));
+        let hello =
+            json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
+        server.ask("initialize", hello);
+        server
+    }
+
+    fn ask(&mut self, method: &str, params: Value) -> Value {
+        let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
+        writeln!(self.process.stdin.as_mut().unwrap(), "{request}").unwrap();
+        self.replies.next().unwrap().unwrap().parse::<Value>().unwrap()["result"].take()
+    }
+
+    /// The structured result of a tool that must succeed.
+    #[track_caller]
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Value {
+        let mut result = self.ask("tools/call", json!({ "name": tool, "arguments": arguments }));
+        assert_eq!(result["isError"], false, "{result}");
+        result["structuredContent"].take()
+    }
+
+    pub fn next_warning(&mut self) -> String {
+        self.messages.by_ref().map(Result::unwrap).find(|line| line.starts_with("warning")).unwrap()
+    }
+
+    /// Closes its input, and returns the rest of its stderr.
+    pub fn end(mut self) -> String {
+        drop(self.process.stdin.take());
+        let said = self.messages.map(Result::unwrap).collect();
+        assert!(self.process.wait().unwrap().success(), "{said}");
+        said
     }
 }
 

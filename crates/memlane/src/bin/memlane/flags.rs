@@ -58,7 +58,16 @@ pub enum Command {
     /// Store files: record lines, OpenAI, Anthropic, LangChain or ChatGPT logs, CSV or TSV
     Import(Import),
     /// Print the whole store as record lines, with their vectors
-    Export,
+    Export {
+        /// Go on past damage: print every record that can be read, and count the rest
+        #[arg(long)]
+        salvage: bool,
+    },
+    /// Copy the store into a new folder, while it stays in use
+    Backup {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
     /// Print records by their ids
     Get {
         #[arg(value_name = "ID", required = true)]
@@ -226,6 +235,9 @@ pub struct Import {
     /// The session of records that name none
     #[arg(long, value_name = "ID", value_parser = values::label)]
     pub session: Option<String>,
+    /// The files' encoding, like windows-1252 or utf-16le [default: by a byte-order mark, or UTF-8]
+    #[arg(long, value_name = "LABEL")]
+    pub encoding: Option<String>,
     /// Ignore the files' vectors, and embed the texts
     #[arg(long)]
     pub drop_vectors: bool,

@@ -24,6 +24,9 @@ pub fn run(memory: &Memory, flags: &flags::Import, screen: &Screen) -> Result<()
         options =
             options.column(column).unwrap_or_else(|cause| misuse(&format!("--column: {cause}")));
     }
+    if let Some(label) = &flags.encoding {
+        options = options.encoding(label).unwrap_or_else(|e| misuse(&format!("--encoding: {e}")));
+    }
     if let Some(session) = &flags.session {
         options = options.session(session);
     }

@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 use clap::Parser;
 use flags::{Cli, Command};
 use memlane::{Error, Memory};
-use screen::{Screen, say};
+use screen::{Screen, in_one_line, say};
 
 fn main() -> ExitCode {
     let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
@@ -27,7 +27,7 @@ fn main() -> ExitCode {
     if output.is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    say(&format!("error: {error:#}"));
+    say(&format!("error: {}", in_one_line(&error)));
     ExitCode::FAILURE
 }
 
@@ -39,6 +39,7 @@ fn run(cli: Cli) -> Result<()> {
     let folder = store.or_else(Memory::default_folder);
     let folder = folder.context("found no data folder for this user; give --store")?;
     let screen = Screen::new();
+    screen.show_warnings();
     builder = builder.progress(screen.reporter());
     if let Some(embedder) = embedder.clone().filter(|_| !matches!(cli.command, Command::Reembed)) {
         builder = builder.embedder(embedder);
@@ -50,7 +51,8 @@ fn run(cli: Cli) -> Result<()> {
         Command::Search(flags) => reading::search(&memory, &flags),
         Command::Context(flags) => reading::context(&memory, &flags),
         Command::Import(flags) => import::run(&memory, &flags, &screen),
-        Command::Export => Ok(memory.export(std::io::BufWriter::new(std::io::stdout()))?),
+        Command::Export { salvage } => reading::export(&memory, salvage),
+        Command::Backup { folder } => reading::backup(&memory, &folder),
         Command::Get { ids, json } => reading::get(&memory, &ids, json),
         Command::List { filter, limit, json } => {
             reading::list(&memory, &filter.build(), limit, json)
@@ -62,9 +64,5 @@ fn run(cli: Cli) -> Result<()> {
         Command::Compact => writing::compact(&memory, &screen),
         Command::Mcp => return mcp::serve(memory),
     }
-    .inspect_err(|_| screen.clear())?;
-    if let Err(error) = memory.close() {
-        say(&format!("warning: every record is stored, but the index could not be saved: {error}"));
-    }
-    Ok(())
+    .inspect_err(|_| screen.clear())
 }

@@ -1,12 +1,16 @@
 //! The subcommands that only read.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 use memlane::{ContextFormat, ContextOptions, Filter, Hit, Memory, Query, Record, SearchOptions};
 use memlane_formats::{printable, record_json};
 use serde_json::{Value, json};
 
 use crate::flags::{self, misuse};
-use crate::screen::{heading, hint_at_types, inert_json, print, say, snippet};
+use crate::screen::{
+    counted, heading, hint_at_types, inert_json, matched_lines, print, say, snippet,
+};
 
 const KEYWORD_ONLY: &str = "note: searched by keywords only, as no embedder is in use";
 
@@ -46,7 +50,7 @@ pub fn search(memory: &Memory, flags: &flags::Search) -> Result<()> {
             continue;
         }
         print(&format!("{rank:2}. {:.4}  {}", hit.score, heading(&hit.record)))?;
-        print(&format!("    {}", snippet(hit.matched_part(&flags.text), 300, true)))?;
+        print(&format!("    {}", matched_lines(hit, &flags.text)))?;
         if flags.explain {
             print(&format!("    = {explanation}"))?;
         }
@@ -118,12 +122,33 @@ pub fn list(memory: &Memory, filter: &Filter, limit: Option<usize>, json: bool) 
     for record in records {
         match json {
             true => print_json(&record_json(&record))?,
-            false => {
-                print(&format!("{}  {}", heading(&record), snippet(&record.content, 80, false)))?
-            }
+            false => print(&format!(
+                "{}  {}",
+                heading(&record),
+                snippet(&record.content, 0..record.content.len(), 80)
+            ))?,
         }
     }
     Ok(())
+}
+
+pub fn export(memory: &Memory, salvage: bool) -> Result<()> {
+    let out = std::io::BufWriter::new(std::io::stdout());
+    if !salvage {
+        return Ok(memory.export(out)?);
+    }
+    let salvage = memory.salvage(out)?;
+    let at_least = if salvage.may_have_lost_more { "at least " } else { "" };
+    let (saved, lost) = (counted(salvage.records, "record"), salvage.lost);
+    let tally = format!("salvaged {saved}; {at_least}{lost} could not be read");
+    ensure!(lost == 0 && !salvage.may_have_lost_more, tally);
+    say(&tally);
+    Ok(())
+}
+
+pub fn backup(memory: &Memory, folder: &Path) -> Result<()> {
+    memory.backup(folder)?;
+    Ok(print(&printable(&format!("backed up to {}", folder.display())))?)
 }
 
 pub fn stats(memory: &Memory, json: bool) -> Result<()> {

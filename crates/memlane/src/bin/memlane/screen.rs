@@ -1,14 +1,31 @@
 //! What people read. Results go to stdout, and all else to stderr.
 
 use std::io::{self, Write};
+use std::ops::Range;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use memlane::{Filter, Progress, Record, Scalar};
+use log::{Level, LevelFilter};
+use memlane::{Filter, Hit, Progress, Record, Scalar};
 use memlane_formats::{format_time, printable};
+
+/// The most characters that are shown of a hit; more than a passage of `Hit::matched_part` has.
+const MATCH_CHARS: usize = 360;
 
 /// A line on stderr.
 pub fn say(text: &str) {
     let _ = writeln!(io::stderr(), "{}", printable(text));
+}
+
+/// An error and its causes, less those that its own message has told already.
+pub fn in_one_line(error: &anyhow::Error) -> String {
+    let mut line = String::new();
+    for cause in error.chain() {
+        line += &format!("{}{cause}", if line.is_empty() { "" } else { ": " });
+        if cause.is::<memlane::Error>() {
+            break;
+        }
+    }
+    line
 }
 
 /// A line on stdout.
@@ -30,7 +47,7 @@ pub fn inert_json(json: &str) -> String {
     safe
 }
 
-/// To be called when nothing passed `filter`.
+/// Explains, when nothing passed `filter`, that a number does not match its text.
 pub fn hint_at_types(filter: &Filter) {
     for (key, value) in
         filter.metadata.iter().filter(|(_, value)| !matches!(value, Scalar::Text(_)))
@@ -45,7 +62,7 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// Its id, time and labels.
+/// A record's id, time and labels.
 pub fn heading(record: &Record) -> String {
     let mut parts =
         vec![record.id.clone(), record.timestamp_ms.map_or("undated".into(), format_time)];
@@ -58,15 +75,29 @@ pub fn heading(record: &Record) -> String {
     printable(&parts.join("  "))
 }
 
-/// One line of about `most` characters: the start of `text`, or with `keeps_end` both its ends.
-pub fn snippet(text: &str, most: usize, keeps_end: bool) -> String {
-    let line = Vec::from_iter(Vec::from_iter(text.split_whitespace()).join(" ").chars());
-    let tail = if keeps_end { most / 2 } else { 0 };
-    let shown = match line.len() > most {
-        true => [&line[..most - tail], &['…'], &line[line.len() - tail..]].concat(),
-        false => line,
-    };
-    printable(&String::from_iter(shown))
+/// `part` of `whole` on one line of about `most` characters. It is cut only at its ends, between
+/// words where it can be, and each cut is marked.
+pub fn snippet(whole: &str, part: Range<usize>, most: usize) -> String {
+    let line = Vec::from_iter(whole[part.clone()].split_whitespace()).join(" ");
+    let limit = line.char_indices().nth(most).map(|(at, _)| at);
+    let end = limit.map(|at| line[..at].rfind(' ').filter(|&space| space > at / 2).unwrap_or(at));
+    let mark = |is_cut| if is_cut { "…" } else { "" };
+    let start_mark = mark(!whole[..part.start].trim().is_empty());
+    let end_mark = mark(end.is_some() || !whole[part.end..].trim().is_empty());
+    printable(&format!("{start_mark}{}{end_mark}", &line[..end.unwrap_or(line.len())]))
+}
+
+/// The few lines of a hit that matched `query`.
+pub fn matched_lines(hit: &Hit, query: &str) -> String {
+    let place = |whole: &str, part: &str| part.as_ptr().addr() - whole.as_ptr().addr();
+    let (whole, part) = (&hit.record.content, hit.matched_part(query));
+    // A chunk is too long to show, so the query's words are looked for again inside it.
+    let mut inner = hit.clone();
+    (inner.record.content, inner.nearest_chunk) = (part.into(), None);
+    let lines =
+        if part.len() > MATCH_CHARS { inner.matched_part(query) } else { &inner.record.content };
+    let start = place(whole, part) + place(&inner.record.content, lines);
+    snippet(whole, start..start + lines.len(), MATCH_CHARS)
 }
 
 /// A line of progress, which shows only on a terminal.
@@ -77,6 +108,13 @@ impl Screen {
         let style =
             ProgressStyle::with_template("{wide_msg}").unwrap_or(ProgressStyle::default_spinner());
         Self(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear))
+    }
+
+    /// Prints the library's warnings from now on, and the errors of the MCP library.
+    pub fn show_warnings(&self) {
+        if log::set_logger(Box::leak(Box::new(Self(self.0.clone())))).is_ok() {
+            log::set_max_level(LevelFilter::Warn);
+        }
     }
 
     pub fn reporter(&self) -> impl Fn(Progress) + Send + Sync + use<> {
@@ -109,9 +147,25 @@ impl Screen {
         self.0.set_message(printable(text));
     }
 
-    /// To be called before anything else is printed.
+    /// Removes the line of progress, which must happen before anything else is printed.
     pub fn clear(&self) {
         self.0.set_message("");
         self.0.force_draw();
     }
+}
+
+impl log::Log for Screen {
+    fn enabled(&self, message: &log::Metadata) -> bool {
+        let target = message.target();
+        target.starts_with("memlane")
+            || target.starts_with("rmcp") && message.level() == Level::Error
+    }
+
+    fn log(&self, message: &log::Record) {
+        if self.enabled(message.metadata()) {
+            self.0.suspend(|| say(&format!("warning: {}", message.args())));
+        }
+    }
+
+    fn flush(&self) {}
 }

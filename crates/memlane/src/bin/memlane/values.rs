@@ -1,13 +1,12 @@
 //! Parsers for values that flags and MCP tools share.
 
-use std::time::SystemTime;
-
 use memlane::{Ranking, Role, Scalar};
+use memlane_core::plumbing::clock_ms;
 use memlane_formats::{parse_instant, parse_role, parse_scalar, parse_span};
 
 /// A date, a count since 1970, or a span before now such as `7d`. In milliseconds.
 pub fn time(text: &str) -> Result<i64, String> {
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i128;
+    let now = i128::from(clock_ms());
     match parse_span(text, "") {
         Some(span) => {
             i64::try_from(now - span.as_millis() as i128).map_err(|_| "that is too long ago".into())

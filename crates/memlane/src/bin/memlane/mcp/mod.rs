@@ -3,14 +3,18 @@
 mod arguments;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use memlane::{ContextOptions, Filter, Hit, Memory, Query, SearchOptions};
 use memlane_formats::{format_time, record_json};
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolResult, ContentBlock, Implementation, ServerCapabilities, ServerConfig};
+use rmcp::service::QuitReason;
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use serde_json::{Value, json};
+
+use crate::screen::in_one_line;
 
 const INSTRUCTIONS: &str = "Long-term memory that lasts across conversations. Call recall or context \
     before you answer anything that may depend on the past, and remember for facts, decisions and \
@@ -25,11 +29,17 @@ pub fn serve(memory: Memory) -> Result<()> {
         (Arc::new(memory), tokio::runtime::Builder::new_current_thread().enable_time().build()?);
     let outcome = runtime.block_on(async {
         let service = Server(memory.clone()).serve(rmcp::transport::stdio()).await;
-        service.context("no MCP client began a session")?.waiting().await?;
-        Ok(())
+        match service.context("no MCP client began a session")?.waiting().await? {
+            QuitReason::JoinError(cause) => Err(cause).context("the MCP server failed"),
+            _ => Ok(()),
+        }
     });
     // A read of stdin cannot be cancelled, so the runtime must not wait for its threads.
     runtime.shutdown_background();
+    // The last owner of the memory waits for its upkeep, and so shows any failure of that.
+    while Arc::strong_count(&memory) > 1 {
+        std::thread::sleep(Duration::from_millis(1));
+    }
     outcome
 }
 
@@ -59,7 +69,7 @@ impl Server {
             .await
             .unwrap_or_else(|e| Err(e.into()));
         outcome.unwrap_or_else(|error| {
-            CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))])
+            CallToolResult::error(vec![ContentBlock::text(in_one_line(&error))])
         })
     }
 

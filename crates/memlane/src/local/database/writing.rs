@@ -1,17 +1,19 @@
 //! Writes. A transaction is on disk, whole, when it returns.
 
 use memlane_core::{Filter, Record, Role};
-use rusqlite::{Transaction, TransactionBehavior, params};
+use rusqlite::TransactionBehavior::Immediate;
+use rusqlite::{Transaction, params};
 
 use super::row::{encode_metadata, encode_vectors};
 use super::{Database, Head, reading};
-use crate::Result;
-use crate::vectors::Space;
+use crate::error::Result;
+use crate::space::Space;
 
 /// A record takes a further sequence number for this many bytes. So a stretch of numbers bounds the
 /// work and the memory of indexing it.
 const BYTES_PER_SEQ: usize = 16 << 10;
 
+/// The one transaction that may change the store.
 pub(crate) struct Write<'a> {
     pub(super) transaction: Transaction<'a>,
     pub head: Head,
@@ -20,10 +22,9 @@ pub(crate) struct Write<'a> {
 impl Database {
     /// Runs `work` as the only writer. Returns the store's last sequence number too.
     pub fn write<T>(&self, work: impl FnOnce(&mut Write) -> Result<T>) -> Result<(T, i64)> {
-        self.with(|connection| {
-            let transaction =
-                connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let mut write = Write { head: reading::head(&transaction)?, transaction };
+        self.for_writing(|connection| {
+            let (transaction, head) = self.begin(connection, Immediate, reading::head)?;
+            let mut write = Write { head, transaction };
             let before = write.head.commit.seq;
             let (outcome, seq) = (work(&mut write)?, write.head.commit.seq);
             if seq > before {
@@ -56,7 +57,7 @@ impl Write<'_> {
         reading::latest(&self.transaction, filter, usize::MAX)
     }
 
-    /// In the place of any record with its id.
+    /// Stores a record, in the place of any with its id.
     pub fn put(&mut self, record: &Record) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO records VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7,
                        coalesce(?7, (SELECT max(turn_ms) FROM records WHERE session_id = ?5)),
@@ -84,7 +85,7 @@ impl Write<'_> {
         Ok(())
     }
 
-    /// Says whether there was such a record.
+    /// Deletes the record with this id, and says whether there was one.
     pub fn delete(&mut self, id: &str) -> Result<bool> {
         let existed =
             self.transaction.prepare_cached("DELETE FROM records WHERE id = ?")?.execute([id])? > 0;

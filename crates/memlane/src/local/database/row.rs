@@ -1,13 +1,14 @@
 //! A record as a row.
 
-use memlane_core::{Metadata, Record, Scalar};
+use memlane_core::{Metadata, Metric, Record, Scalar};
 use memlane_formats::metadata_json;
 use rusqlite::Row;
 use serde_json::{Map, Value};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
+use crate::space::Space;
 
-/// What [`decode`] reads.
+/// The columns that [`decode`] reads before those of the vectors.
 const COLUMNS: &str =
     "seq, id, role, tool, session_id, agent_id, timestamp_ms, importance, metadata, content";
 
@@ -17,7 +18,7 @@ pub(super) fn select(with_vectors: bool) -> String {
     format!("SELECT {COLUMNS}, {vectors} FROM records")
 }
 
-/// With its sequence number.
+/// A row's sequence number and record.
 pub(super) fn decode(row: &Row<'_>) -> Result<(i64, Record)> {
     let mut record = Record::new(row.get::<_, String>(9)?).with_id(row.get::<_, String>(1)?);
     let damaged =
@@ -44,6 +45,17 @@ pub(super) fn decode(row: &Row<'_>) -> Result<(i64, Record)> {
     Ok((row.get(0)?, record))
 }
 
+/// Finds damage that leaves a record readable, but not valid.
+pub(super) fn check_stored(record: &Record, space: &Space) -> Result<()> {
+    let fits = |vector: &Vec<f32>| Some(vector.len()) == space.dimensions;
+    let fault = match record.validate(Metric::Cosine) {
+        Ok(()) if record.embeddings.iter().all(fits) => return Ok(()),
+        Ok(()) => "its vectors have the wrong size".into(),
+        Err(cause) => cause.to_string(),
+    };
+    Err(Error::Damaged(format!("record {:?}: {fault}", record.id)))
+}
+
 fn decode_metadata(json: &str) -> Option<Metadata> {
     let scalar = |value| match value {
         Value::Bool(truth) => Some(Scalar::Bool(truth)),
@@ -61,7 +73,7 @@ pub(super) fn encode_metadata(metadata: &Metadata) -> String {
     metadata_json(metadata).to_string()
 }
 
-/// Its `chunks`, `vector_count` and `vectors`.
+/// A record's columns `chunks`, `vector_count` and `vectors`.
 pub(super) fn encode_vectors(record: &Record) -> (Vec<u8>, i64, Vec<u8>) {
     let ends = record.chunks.iter().flat_map(|chunk| [chunk.start, chunk.end]);
     let chunks = ends.flat_map(|end| (end as u32).to_le_bytes()).collect();

@@ -1,0 +1,18 @@
+//! Reports of slow work.
+
+use std::sync::Arc;
+
+/// How far some slow work has come.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields' names say it all")]
+pub enum Progress {
+    /// A file of the default model is arriving.
+    Downloading { done_bytes: u64, total_bytes: u64 },
+    /// [`Memory::reembed`](crate::Memory::reembed) has done this many records.
+    Embedding { done: usize, total: usize },
+    /// A call is building this share, from 0 to 1, of a graph.
+    Indexing { share: f64 },
+}
+
+pub(crate) type Reporter = Arc<dyn Fn(Progress) + Send + Sync>;

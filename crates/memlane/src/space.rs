@@ -1,0 +1,38 @@
+//! The one vector space that all of a store's vectors share.
+
+use memlane_core::Record;
+
+use crate::embedder::{NO_MODEL, check_same_model};
+use crate::error::Result;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Space {
+    /// The model that makes the vectors; `None` until the first record decides it.
+    pub model: Option<String>,
+    /// The vectors' length; `None` until the first vector decides it.
+    pub dimensions: Option<usize>,
+}
+
+impl Space {
+    /// Whether the store has no vector yet, though it will embed the texts that it is given.
+    pub fn awaits_vectors(&self) -> bool {
+        self.dimensions.is_none() && self.model.as_deref() != Some(NO_MODEL)
+    }
+
+    /// The space once it has taken in `records`, whose vectors come from `model`.
+    pub fn with<'a>(&self, model: &str, records: impl Iterator<Item = &'a Record>) -> Result<Self> {
+        check_same_model(self.model.as_deref(), model)?;
+        let mut dimensions = self.dimensions;
+        for actual in records.flat_map(|record| &record.embeddings).map(Vec::len) {
+            check_dimensions(*dimensions.get_or_insert(actual), actual)?;
+        }
+        Ok(Self { model: Some(model.into()), dimensions })
+    }
+}
+
+pub(crate) fn check_dimensions(expected: usize, actual: usize) -> Result<()> {
+    match actual == expected {
+        true => Ok(()),
+        false => Err(memlane_core::Error::DimensionMismatch { expected, actual }.into()),
+    }
+}
