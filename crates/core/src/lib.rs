@@ -72,8 +72,6 @@ pub use ranking::{BranchHit, Explanation, Hit, SearchResult, StageTimings};
 pub use record::{Record, Role};
 pub use sparse::Bm25;
 pub use store::{MemoryStore, Snapshot, StoreBuilder, StoreStats};
-#[doc(hidden)]
-pub use system::{generate_id, random_bits};
 pub use text::Analyzer;
 pub use value::{BigInt, Metadata, Scalar};
 #[doc(hidden)]
