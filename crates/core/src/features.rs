@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::record::Record;
 
-/// The byte that starts a session's facet in an encoded record.
+/// The byte that starts a session's id in an encoded record.
 pub(crate) const SESSION_TAG: u8 = b's';
 
 /// A record's time and importance, side by side so that reading both costs one cache miss.
@@ -37,7 +37,7 @@ impl TimeAndImportance {
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Turn {
-    /// The hash of the session's facet; 0 if the record has no session.
+    /// The hash of the session's id; 0 if the record has no session.
     pub session: u64,
     /// The term by which a query names the record's agent; 0 if there is none.
     pub speaker: u32,

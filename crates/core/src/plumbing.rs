@@ -27,13 +27,13 @@ pub fn validate_options(options: &SearchOptions) -> Result<()> {
 
 /// Exactly what [`Filter::matches`] tests.
 pub fn condition_of(filter: &Filter) -> Condition {
-    filter.condition()
+    Condition::all(filter.plan(None).parts().cloned())
 }
 
 /// What a search tests when the system clock shows `now_ms`: that a record passes `filter` and has
 /// not expired, and, unless the filter is as of some time, that it is not superseded.
 pub fn current_condition_of(filter: &Filter, now_ms: i64) -> Condition {
-    filter.current_condition(now_ms)
+    Condition::all(filter.plan(Some(now_ms)).parts().cloned())
 }
 
 /// Checks that `filter` is within the limits, and that its numbers are finite.

@@ -1,5 +1,7 @@
 //! Many lists in two flat arrays.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
 
 use super::flat::Flat;
@@ -40,7 +42,7 @@ impl<T: Pod> Jagged<T> {
 }
 
 #[inline(always)]
-fn range_of(offsets: &[u64], list: usize) -> std::ops::Range<usize> {
+fn range_of(offsets: &[u64], list: usize) -> Range<usize> {
     let bounds = &offsets[list..][..2];
     bounds[0] as usize..bounds[1] as usize
 }
@@ -62,6 +64,27 @@ impl<T: Pod> LazyJagged<T> {
     pub fn get(&self, list: usize) -> &[T] {
         self.values.get(range_of(&self.offsets, list))
     }
+
+    /// Where some adjacent lists lie among the values of all.
+    #[inline(always)]
+    pub fn span(&self, lists: Range<usize>) -> Range<usize> {
+        self.offsets[lists.start] as usize..self.offsets[lists.end] as usize
+    }
+
+    #[inline(always)]
+    pub fn values(&self, span: Range<usize>) -> &[T] {
+        self.values.get(span)
+    }
+}
+
+/// The first of some sorted lists for which `is_before` is false.
+#[inline(always)]
+pub(crate) fn partition_point(mut lists: Range<usize>, is_before: impl Fn(usize) -> bool) -> usize {
+    while !lists.is_empty() {
+        let middle = lists.start + lists.len() / 2;
+        lists = if is_before(middle) { middle + 1..lists.end } else { lists.start..middle };
+    }
+    lists.start
 }
 
 pub(crate) struct JaggedBuilder<T> {

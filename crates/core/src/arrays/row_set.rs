@@ -31,35 +31,39 @@ pub(crate) struct RowSet {
 crate::arrays::saved_fields!(RowSet { first_window, windows });
 
 impl RowSet {
-    pub fn from_windows(first_window: usize, windows: Vec<WindowBits>) -> Self {
-        Self { first_window, windows }
+    /// A set with no rows, and with room for those in `windows`.
+    pub fn empty(windows: Range<usize>) -> Self {
+        match windows.len() {
+            0 => Self::default(),
+            len => Self { first_window: windows.start, windows: vec![[0; WINDOW / 64]; len] },
+        }
     }
 
     /// The set of rows `0..rows`.
     pub fn full(rows: usize) -> Self {
-        let windows = (0..rows.div_ceil(WINDOW)).map(|window| Self::full_window(window, rows));
-        Self::from_windows(0, windows.collect())
-    }
-
-    /// The part of rows `0..rows` that lies in `window`.
-    pub fn full_window(window: usize, rows: usize) -> WindowBits {
-        std::array::from_fn(|word| match rows.saturating_sub(window * WINDOW + word * 64) {
-            64.. => u64::MAX,
-            count => (1 << count) - 1,
-        })
+        let windows = vec![[u64::MAX; WINDOW / 64]; rows.div_ceil(WINDOW)];
+        let mut full = Self { first_window: 0, windows };
+        full.truncate(rows);
+        full
     }
 
     pub fn from_sorted(rows: &[Row]) -> Self {
         let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else {
             return Self::default();
         };
-        let first_window = first.index() / WINDOW;
-        let mut windows = vec![[0; WINDOW / 64]; last.index() / WINDOW - first_window + 1];
-        let words = windows.as_flattened_mut();
-        for &row in rows {
-            words[(row.index() - first_window * WINDOW) / 64] |= 1 << (row.0 % 64);
-        }
-        Self { first_window, windows }
+        let mut set = Self::empty(first.index() / WINDOW..last.index() / WINDOW + 1);
+        set.insert_all(rows);
+        set
+    }
+
+    /// Whether the set has no windows. Of all changes that take rows out, only [`Self::remove`] and
+    /// [`Self::toggle_all`] may leave an empty set with windows.
+    pub fn is_empty(&self) -> bool {
+        self.windows.is_empty()
+    }
+
+    pub fn bits(&self) -> &[WindowBits] {
+        &self.windows
     }
 
     pub fn windows(&self) -> Range<usize> {
@@ -80,6 +84,95 @@ impl RowSet {
     pub fn remove(&mut self, row: Row) {
         let row = row.index();
         self.windows[row / WINDOW - self.first_window][row % WINDOW / 64] &= !(1 << (row % 64));
+    }
+
+    /// Adds those of `rows` that lie in the set's windows.
+    pub fn insert_all(&mut self, rows: &[Row]) {
+        self.change_all(rows, |word, bit| word | bit);
+    }
+
+    /// Adds or takes out each of `rows` that lies in the set's windows.
+    pub fn toggle_all(&mut self, rows: &[Row]) {
+        self.change_all(rows, |word, bit| word ^ bit);
+    }
+
+    #[inline(always)]
+    fn change_all(&mut self, rows: &[Row], change: impl Fn(u64, u64) -> u64) {
+        let (first_word, words) =
+            (self.first_window * WINDOW / 64, self.windows.as_flattened_mut());
+        for row in rows {
+            if let Some(word) = words.get_mut((row.index() / 64).wrapping_sub(first_word)) {
+                *word = change(*word, 1 << (row.0 % 64));
+            }
+        }
+    }
+
+    /// Adds the rows that are in just one of two bitmaps of the set's windows.
+    pub fn insert_differing(&mut self, a: &[WindowBits], b: &[WindowBits]) {
+        let pairs = a.as_flattened().iter().zip(b.as_flattened());
+        let words = self.windows.as_flattened_mut().iter_mut();
+        words.zip(pairs).for_each(|(word, (a, b))| *word |= a ^ b);
+    }
+
+    pub fn unite(&mut self, other: Self) {
+        if self.is_empty() {
+            *self = other;
+        } else if !other.is_empty() {
+            let (own, others) = (self.windows(), other.windows());
+            let both = own.start.min(others.start)..own.end.max(others.end);
+            if both != own {
+                let narrow = std::mem::replace(self, Self::empty(both));
+                self.combine(&narrow, |_, own| own);
+            }
+            self.combine(&other, |own, other| own | other);
+        }
+    }
+
+    pub fn intersect(&mut self, other: &Self) {
+        self.keep_windows(other.windows());
+        self.combine(other, |own, other| own & other);
+        self.trim();
+    }
+
+    pub fn subtract(&mut self, other: &Self) {
+        self.combine(other, |own, other| own & !other);
+        self.trim();
+    }
+
+    /// Keeps the rows below `rows`.
+    pub fn truncate(&mut self, rows: usize) {
+        let first = rows.saturating_sub(self.first_window * WINDOW);
+        let words = self.windows.as_flattened_mut();
+        if let Some([partial, rest @ ..]) = words.get_mut(first / 64..) {
+            *partial &= (1 << (first % 64)) - 1;
+            rest.fill(0);
+        }
+        self.trim();
+    }
+
+    /// Changes the words of the windows that both sets have.
+    #[inline(always)]
+    fn combine(&mut self, other: &Self, change: impl Fn(u64, u64) -> u64) {
+        let start = self.first_window.max(other.first_window);
+        let own = self.windows.iter_mut().skip(start - self.first_window);
+        for (own, other) in own.zip(other.windows.iter().skip(start - other.first_window)) {
+            own.iter_mut().zip(other).for_each(|(own, &other)| *own = change(*own, other));
+        }
+    }
+
+    /// Drops the windows at either end that have no rows, so that no branch visits them.
+    fn trim(&mut self) {
+        let has_rows = |bits: &WindowBits| bits.iter().fold(0, |any, word| any | word) != 0;
+        let end = self.windows.iter().rposition(has_rows).map_or(0, |last| last + 1);
+        let start = self.windows[..end].iter().position(has_rows).unwrap_or(0);
+        self.keep_windows(self.first_window + start..self.first_window + end);
+    }
+
+    fn keep_windows(&mut self, kept: Range<usize>) {
+        self.windows.truncate(kept.end.saturating_sub(self.first_window));
+        let dropped = kept.start.saturating_sub(self.first_window).min(self.windows.len());
+        self.windows.drain(..dropped);
+        self.first_window += dropped;
     }
 
     #[inline(always)]

@@ -1,6 +1,5 @@
 //! Values as a run of arrays in a file, each after its length and on a cache line.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
@@ -191,20 +190,5 @@ impl<T: Saved> Saved for Vec<T> {
 
     fn size_bytes(&self) -> usize {
         self.iter().map(T::size_bytes).sum()
-    }
-}
-
-impl<T: Saved> Saved for BTreeMap<u32, T> {
-    fn save(&self, out: &mut BlockWriter) -> io::Result<()> {
-        self.len().save(out)?;
-        self.iter().try_for_each(|(key, value)| key.save(out).and_then(|()| value.save(out)))
-    }
-
-    fn load(from: &mut Loader) -> Option<Self> {
-        (0..usize::load(from)?).map(|_| Some((u32::load(from)?, T::load(from)?))).collect()
-    }
-
-    fn size_bytes(&self) -> usize {
-        self.values().map(T::size_bytes).sum()
     }
 }

@@ -7,8 +7,9 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::ops::Bound;
 
+use super::path::value_at;
 use crate::record::Record;
-use crate::value::{Metadata, Scalar};
+use crate::value::Scalar;
 
 /// Something that a record may have.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,17 +58,6 @@ pub enum Condition {
     Test(Field, Test),
 }
 
-/// The value that a [`Field::Key`] names. Of several ways to split the key, the one with the
-/// shortest first part counts.
-pub fn value_at<'a>(metadata: &'a Metadata, key: &str) -> Option<&'a Scalar> {
-    metadata.get(key).or_else(|| {
-        key.match_indices('.').find_map(|(dot, _)| match metadata.get(&key[..dot])? {
-            Scalar::Object(inner) => value_at(inner, &key[dot + 1..]),
-            _ => None,
-        })
-    })
-}
-
 impl Field {
     /// The record's value for this field, if it has one.
     pub fn of<'a>(&self, record: &'a Record) -> Option<Cow<'a, Scalar>> {
@@ -88,6 +78,13 @@ impl Field {
 }
 
 impl Test {
+    /// The test for any of `values`, which it sorts.
+    pub(super) fn any_of(mut values: Vec<Scalar>) -> Self {
+        values.sort_by(Scalar::total_order);
+        values.dedup();
+        Self::AnyOf(values)
+    }
+
     /// Whether a field with this value passes.
     pub fn holds_for(&self, value: &Scalar) -> bool {
         let is_beyond = |bound: &Bound<Scalar>, side: Ordering| match bound {
@@ -157,6 +154,26 @@ impl Condition {
             joined.push(part);
         }
         <[Self; 1]>::try_from(joined).map_or_else(Self::All, |[only]| only)
+    }
+
+    /// The condition that at least one of `parts` holds. The values that one field may equal become
+    /// one test.
+    pub(super) fn any(parts: Vec<Self>) -> Self {
+        let (mut joined, mut values) = (Vec::new(), BTreeMap::<Field, Vec<Scalar>>::new());
+        let flat = parts.into_iter().flat_map(|part| match part {
+            Self::Any(inner) => inner,
+            single => vec![single],
+        });
+        for part in flat {
+            match part {
+                Self::Test(field, Test::AnyOf(more)) => {
+                    values.entry(field).or_default().extend(more)
+                }
+                other => joined.push(other),
+            }
+        }
+        joined.extend(values.into_iter().map(|(field, own)| Self::Test(field, Test::any_of(own))));
+        <[Self; 1]>::try_from(joined).map_or_else(Self::Any, |[only]| only)
     }
 
     fn takes_bound_of(&mut self, other: &Self) -> bool {

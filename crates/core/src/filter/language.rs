@@ -134,7 +134,7 @@ fn of_object(json: &Scalar) -> Parsed<Condition> {
     of_members(object, |key, value| match key {
         "$and" | "$or" if value.elements().is_empty() => fault("expected at least one condition"),
         "$and" => of_elements(value, of_object).map(Condition::all),
-        "$or" => of_elements(value, of_object).map(Condition::Any),
+        "$or" => of_elements(value, of_object).map(Condition::any),
         "$not" => of_object(value).map(Condition::negated),
         _ if key.starts_with('$') => fault(format!(
             "expected a key, $and, $or or $not; {OPERATORS} go inside a key's object"
@@ -168,7 +168,7 @@ fn of_operator(field: &Field, operator: &str, json: &Scalar) -> Parsed<Condition
     };
     let test = match (operator, field, json) {
         ("$eq" | "$ne", ..) => Test::AnyOf(vec![operand(field, json)?]),
-        ("$in" | "$nin", ..) => Test::AnyOf(of_elements(json, |own| operand(field, own))?),
+        ("$in" | "$nin", ..) => Test::any_of(of_elements(json, |own| operand(field, own))?),
         ("$gt", ..) => Test::Within(Excluded(limit()?), Unbounded),
         ("$gte", ..) => Test::Within(Included(limit()?), Unbounded),
         ("$lt", ..) => Test::Within(Unbounded, Excluded(limit()?)),
@@ -187,7 +187,9 @@ fn of_operator(field: &Field, operator: &str, json: &Scalar) -> Parsed<Condition
             return fault(format!("unknown operator; use {OPERATORS}"));
         }
         _ => {
-            return fault(format!("expected {OPERATORS}; reach into an object with a key like a.b"));
+            return fault(format!(
+                "expected {OPERATORS}; reach into an object with a key like a.b"
+            ));
         }
     };
     let is_negated = matches!(

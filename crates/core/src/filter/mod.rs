@@ -2,11 +2,16 @@
 
 mod condition;
 mod language;
+mod path;
+mod plan;
 
 use std::ops::Bound::{Excluded, Included, Unbounded};
 
-pub use condition::{Condition, Field, Test, value_at};
+pub use condition::{Condition, Field, Test};
 pub use language::Where;
+pub(crate) use path::splits;
+pub use path::value_at;
+pub(crate) use plan::{Plan, text_passes};
 
 use crate::error::Result;
 use crate::limits;
@@ -94,22 +99,22 @@ impl Filter {
     /// Whether `record` passes. A search also leaves out what has expired, and, unless it is as of
     /// some time, what is superseded.
     pub fn matches(&self, record: &Record) -> bool {
-        self.condition().holds_for(record)
+        self.plan(None).passes(record)
     }
 
-    pub(crate) fn condition(&self) -> Condition {
-        Condition::all(self.parts())
+    /// The filter's parts. With `clock_ms`, a record must also be current, as a search asks.
+    pub(crate) fn plan(&self, clock_ms: Option<i64>) -> Plan<'_> {
+        let mut own = Vec::from_iter(self.plain_parts());
+        if let Some(clock_ms) = clock_ms {
+            own.push(by(Field::Expires, clock_ms).negated());
+            if self.as_of_ms.is_none() {
+                own.push(Condition::Test(Field::Superseded, Test::Exists).negated());
+            }
+        }
+        Plan { own, given: &self.conditions }
     }
 
-    /// What a search asks of a record when the system clock shows `now_ms`.
-    pub(crate) fn current_condition(&self, now_ms: i64) -> Condition {
-        let superseded = Condition::Test(Field::Superseded, Test::Exists);
-        let ended =
-            [Some(by(Field::Expires, now_ms)), self.as_of_ms.is_none().then_some(superseded)];
-        Condition::all(self.parts().chain(ended.into_iter().flatten().map(Condition::negated)))
-    }
-
-    fn parts(&self) -> impl Iterator<Item = Condition> {
+    fn plain_parts(&self) -> impl Iterator<Item = Condition> {
         let labels = [
             (Field::SessionId, self.session_id.as_deref()),
             (Field::AgentId, self.agent_id.as_deref()),
@@ -135,8 +140,7 @@ impl Filter {
                 by(Field::Expires, time).negated(),
             ]
         });
-        let conditions = self.conditions.iter().map(|own| own.condition().clone());
-        labels.chain(values).chain(period).chain(conditions).chain(as_of)
+        labels.chain(values).chain(period).chain(as_of)
     }
 
     pub(crate) fn validate(&self) -> Result<()> {

@@ -3,11 +3,14 @@
 use std::ops::Range;
 
 use crate::arrays::{Selection, WINDOW};
-use crate::filter::Filter;
+use crate::filter::{Filter, Plan};
 use crate::ids::{Position, Row};
 use crate::parallel::ThreadPool;
-use crate::segment::{FilterPlan, Segment};
+use crate::segment::{Segment, passing_records};
 use crate::snapshot::{Staged, State};
+
+/// Above this many tests, indexing the staging buffer costs less than testing each record.
+const MAX_TESTS_PER_RECORD: usize = 64;
 
 /// A segment in which the query may return at least one record.
 pub(super) struct Part<'a> {
@@ -33,17 +36,14 @@ pub(super) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn new(state: &'a State, filter: &Filter, clock_ms: i64) -> Self {
-        let plan = FilterPlan::new(filter, clock_ms, state.config.kernel);
+        let plan = filter.plan(state.has_endings().then_some(clock_ms));
         let (mut parts, mut base) = (Vec::with_capacity(state.segments.len()), Position(0));
         for view in &state.segments {
-            let selection = plan.select(view, base);
+            let selection = view.select(&plan, base, state.config.kernel);
             parts.extend(selection.map(|selection| Part { segment: &view.segment, selection }));
             base = base + Row::at(view.rows());
         }
-        let mut staged = Vec::with_capacity(state.staging.live_count());
-        let passing =
-            state.staging.live().filter(|(_, staged)| plan.condition.holds_for(&staged.record));
-        staged.extend(passing.map(|(row, staged)| (base + row, staged)));
+        let staged = passing_staged(state, &plan, base);
         Self { state, parts, staged, staging_base: base }
     }
 
@@ -69,4 +69,27 @@ impl<'a> Scope<'a> {
         pieces.extend((!self.staged.is_empty()).then_some((Piece::Staging, 0..1)));
         pieces
     }
+}
+
+/// The live staged records that pass. The buffer's first row is at `base`.
+fn passing_staged<'a>(
+    state: &'a State,
+    plan: &Plan,
+    base: Position,
+) -> Vec<(Position, &'a Staged)> {
+    let live = || state.staging.live().map(|(row, staged)| (base + row, staged));
+    let mut passing = Vec::with_capacity(state.staging.live_count());
+    match plan.test_count() {
+        0 => passing.extend(live()),
+        1..=MAX_TESTS_PER_RECORD => {
+            passing.extend(live().filter(|(_, staged)| plan.passes(&staged.record)))
+        }
+        _ => {
+            let records = Vec::from_iter(live().map(|(_, staged)| &staged.record));
+            let (places, mut next) = (passing_records(&records, plan), 0..);
+            passing
+                .extend(live().filter(|_| next.next().is_some_and(|at| places.contains(Row(at)))));
+        }
+    }
+    passing
 }

@@ -30,7 +30,8 @@ impl Segment {
             .iter()
             .map(|record| record.embeddings.iter().map(|vector| InputVector::Floats(vector)));
         let dense = DenseIndex::build(vectors, None, context);
-        Self { documents, facets, turns, sparse, dense, file: None }
+        let entrances = LinkedTurn::entrances(&turns);
+        Self { documents, facets, turns, entrances, sparse, dense, file: None }
     }
 
     /// Joins the live rows of `parts`. With `extend_graph`, the first part's graph is kept and
@@ -55,6 +56,7 @@ impl Segment {
         let dense =
             DenseIndex::build(rows().map(|(segment, row)| segment.vectors_of(row)), base, context);
         let turns = LinkedTurn::of_rows(&documents, sparse.lengths(), context.config.analyzer);
-        Self { facets: Facets::new(&documents), documents, turns, sparse, dense, file: None }
+        let (facets, entrances) = (Facets::new(&documents), LinkedTurn::entrances(&turns));
+        Self { documents, facets, turns, entrances, sparse, dense, file: None }
     }
 }

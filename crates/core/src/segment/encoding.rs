@@ -6,8 +6,7 @@
 use std::ops::Range;
 
 use crate::features::SESSION_TAG;
-use crate::filter::Filter;
-use crate::record::{Record, Role};
+use crate::record::Record;
 use crate::value::{BigInt, Scalar};
 
 const ROLE_TAG: u8 = b'r';
@@ -29,8 +28,7 @@ fn push_field(out: &mut Vec<u8>, parts: &[&[u8]]) {
 }
 
 /// Reads what [`push_field`] wrote.
-#[derive(Clone)]
-pub(crate) struct Fields<'a>(pub &'a [u8]);
+struct Fields<'a>(&'a [u8]);
 
 impl<'a> Iterator for Fields<'a> {
     type Item = &'a [u8];
@@ -41,17 +39,6 @@ impl<'a> Iterator for Fields<'a> {
         let (field, rest) = rest.split_at_checked(len)?;
         self.0 = rest;
         Some(field)
-    }
-}
-
-fn push_facets(out: &mut Vec<u8>, role: Option<Role>, labels: [&Option<String>; 3]) {
-    if let Some(role) = role {
-        push_field(out, &[&[ROLE_TAG], role.as_str().as_bytes()]);
-    }
-    for (tag, label) in [TOOL_TAG, SESSION_TAG, AGENT_TAG].into_iter().zip(labels) {
-        if let Some(label) = label {
-            push_field(out, &[&[tag], label.as_bytes()]);
-        }
     }
 }
 
@@ -87,29 +74,25 @@ pub(crate) fn encode_record(record: &Record, out: &mut Vec<u8>) {
     push_field(out, &[record.content.as_bytes()]);
     let ends = record.chunks.iter().flat_map(|chunk| [chunk.start, chunk.end]);
     push_field(out, &[&Vec::from_iter(ends.flat_map(|end| (end as u32).to_le_bytes()))]);
-    let labels = [&record.tool, &record.session_id, &record.agent_id];
-    push_facets(out, record.role, labels);
+    let labels = [&record.tool, &record.session_id, &record.agent_id, &record.supersedes];
+    for (tag, label) in [TOOL_TAG, SESSION_TAG, AGENT_TAG, SUPERSEDES_TAG].into_iter().zip(labels) {
+        if let Some(label) = label {
+            push_field(out, &[&[tag], label.as_bytes()]);
+        }
+    }
+    if let Some(role) = record.role {
+        push_field(out, &[&[ROLE_TAG], role.as_str().as_bytes()]);
+    }
     for (tag, time) in [(EXPIRES_TAG, record.expires_ms), (SUPERSEDED_TAG, record.superseded_ms)] {
         if let Some(time) = time {
             push_field(out, &[&[tag], &time.to_le_bytes()]);
         }
-    }
-    if let Some(id) = &record.supersedes {
-        push_field(out, &[&[SUPERSEDES_TAG], id.as_bytes()]);
     }
     if !record.metadata.is_empty() {
         let mut members = Vec::new();
         record.metadata.iter().for_each(|(key, value)| push_member(&mut members, key, value));
         push_field(out, &[&[METADATA_TAG], &members]);
     }
-}
-
-/// The facets that a record must have to pass `filter`.
-pub(crate) fn encode_filter(filter: &Filter) -> Vec<u8> {
-    let mut out = Vec::new();
-    let labels = [&filter.tool, &filter.session_id, &filter.agent_id];
-    push_facets(&mut out, filter.role, labels);
-    out
 }
 
 fn text(bytes: &[u8]) -> &str {
@@ -134,7 +117,7 @@ impl<'a> Encoded<'a> {
         text(Fields(self.0).nth(1).unwrap_or_default())
     }
 
-    pub fn facets(self) -> impl Iterator<Item = &'a [u8]> + Clone {
+    fn attributes(self) -> impl Iterator<Item = &'a [u8]> {
         Fields(self.0).skip(3)
     }
 
@@ -145,17 +128,13 @@ impl<'a> Encoded<'a> {
     }
 
     pub fn session_and_agent(self) -> (Option<&'a str>, Option<&'a str>) {
-        let label = |tag| self.facets().find_map(|facet| facet.strip_prefix(&[tag])).map(text);
+        let label = |tag| self.attributes().find_map(|field| field.strip_prefix(&[tag])).map(text);
         (label(SESSION_TAG), label(AGENT_TAG))
     }
 
-    pub fn has_end(self) -> bool {
-        self.facets().any(|facet| matches!(facet, [EXPIRES_TAG | SUPERSEDED_TAG, ..]))
-    }
-
-    pub fn decode(self) -> Record {
-        let mut record = Record::new(self.content()).with_id(self.id_text());
-        for (&tag, value) in self.facets().filter_map(<[u8]>::split_first) {
+    pub fn decode_attributes(self) -> Record {
+        let mut record = Record::new("");
+        for (&tag, value) in self.attributes().filter_map(<[u8]>::split_first) {
             match tag {
                 ROLE_TAG => record.role = text(value).parse().ok(),
                 TOOL_TAG => record.tool = Some(text(value).to_owned()),
@@ -187,7 +166,7 @@ fn decode_value(bytes: &[u8]) -> Option<Scalar> {
         (b'b', truth) => Scalar::Bool(truth == [1]),
         (b'i', bytes) => Scalar::Int(whole(bytes)?),
         (b'f', number) => Scalar::Float(f64::from_le_bytes(number.try_into().ok()?)),
-        (b'g', digits) => Scalar::BigInt(BigInt(text(digits).to_owned())),
+        (b'g', digits) => Scalar::BigInt(BigInt::new(text(digits))),
         (b't', words) => Scalar::Text(text(words).to_owned()),
         (b'l', elements) => Scalar::List(Fields(elements).filter_map(decode_value).collect()),
         (b'o', members) => Scalar::Object(decode_members(members).collect()),

@@ -1,117 +1,163 @@
 //! Finds the rows of a segment that pass a filter.
 
 use std::borrow::Cow;
-use std::ops::RangeInclusive;
+use std::ops::Range;
 
-use super::encoding::{Fields, encode_filter};
+use super::documents::Documents;
+use super::encoding::Encoded;
+use super::facets::{Facets, Path};
 use super::view::SegmentView;
-use crate::arrays::{RowSet, Selection, WINDOW, WindowBits, set_bits};
-use crate::features::TimeAndImportance;
-use crate::filter::{Condition, Filter};
-use crate::ids::Position;
+use crate::arrays::{RowSet, Selection, WINDOW};
+use crate::filter::{Condition, Field, Plan, Test, text_passes};
+use crate::ids::{Position, Row};
 use crate::kernel::Kernel;
+use crate::record::Record;
+use crate::value::Scalar;
 
-/// A filter in the form that segments match.
-pub(crate) struct FilterPlan {
-    facets: Vec<u8>,
-    times: Option<RangeInclusive<i64>>,
-    kernel: Kernel,
-    pub condition: Condition,
-    needs_scan: bool,
-}
-
-impl FilterPlan {
-    pub fn new(filter: &Filter, now_ms: i64, kernel: Kernel) -> Self {
-        let times = match filter.until_ms {
-            None => filter.since_ms.map(|since| since..=i64::MAX),
-            Some(i64::MIN) => Some(RangeInclusive::new(0, -1)),
-            Some(until) => Some(filter.since_ms.unwrap_or(i64::MIN)..=until - 1),
-        };
-        let needs_scan = !filter.metadata.is_empty()
-            || !filter.conditions.is_empty()
-            || filter.as_of_ms.is_some();
-        Self {
-            facets: encode_filter(filter),
-            times,
-            kernel,
-            condition: filter.current_condition(now_ms),
-            needs_scan,
-        }
-    }
-
-    /// The live rows of `view` that pass, if there are any. Its first row is at `base`.
-    pub fn select<'a>(&self, view: &'a SegmentView, base: Position) -> Option<Selection<'a>> {
-        let (mut rows, mut count) = (view.live_set().map(Cow::Borrowed), view.live_count());
+impl SegmentView {
+    /// The live rows that pass, if there are any. The segment's first row is at `base`.
+    pub fn select(&self, plan: &Plan, base: Position, kernel: Kernel) -> Option<Selection<'_>> {
+        let (mut rows, mut count) = (self.live_set().map(Cow::Borrowed), self.live_count());
         let mut is_filtered = false;
-        if !self.facets.is_empty() || self.times.is_some() {
-            let (passing_count, passing) = self.kernel.vectorized(
+        let sieve = Sieve { documents: &self.segment.documents, facets: &self.segment.facets };
+        if let Some(passing) = sieve.narrowed(plan.parts(), self.live_set()) {
+            let passing_count = kernel.vectorized(
                 #[inline(always)]
-                || {
-                    let rows = passing_rows(view, self)?;
-                    Some((rows.count(), rows))
-                },
-            )?;
-            if passing_count < count {
-                (rows, count, is_filtered) = (Some(passing), passing_count, true);
-            }
-        }
-        if self.needs_scan || view.segment.facets.has_ends {
-            let left =
-                view.live_rows().filter(|&row| rows.as_ref().is_none_or(|rows| rows.contains(row)));
-            let passing = Vec::from_iter(
-                left.filter(|&row| self.condition.holds_for(&view.segment.documents.record(row))),
+                || passing.count(),
             );
-            if passing.len() < count {
-                (rows, count, is_filtered) =
-                    (Some(Cow::Owned(RowSet::from_sorted(&passing))), passing.len(), true);
+            if passing_count < count {
+                (rows, count, is_filtered) = (Some(Cow::Owned(passing)), passing_count, true);
             }
         }
-        let segment_rows = view.rows();
+        let segment_rows = self.rows();
         (count > 0).then_some(Selection { rows, count, segment_rows, is_filtered, base })
     }
 }
 
-#[inline(always)]
-fn passing_rows<'a>(view: &'a SegmentView, plan: &FilterPlan) -> Option<Cow<'a, RowSet>> {
-    let (segment, documents) = (&*view.segment, &view.segment.documents);
-    let mut windows = 0..documents.spans.len();
-    if let Some(times) = &plan.times {
-        let overlaps = |&window: &usize| documents.spans[window].overlaps(times);
-        windows = windows.clone().find(overlaps)?..windows.rfind(overlaps)? + 1;
-    }
-    let facets = Fields(&plan.facets).map(|facet| segment.facets.rows_with(facet, documents));
-    let mut sets: Vec<Cow<RowSet>> = facets.collect::<Option<_>>()?;
-    sets.extend(view.live_set().map(Cow::Borrowed));
-    if sets.len() == 1 && plan.times.is_none() {
-        return sets.pop();
-    }
-    for set in &sets {
-        windows = windows.start.max(set.windows().start)..windows.end.min(set.windows().end);
-    }
-    let mut passing = Vec::with_capacity(windows.len());
-    for window in windows.clone() {
-        let mut bits = RowSet::full_window(window, documents.len());
-        for set in &sets {
-            bits.iter_mut().zip(set.window(window)).for_each(|(word, other)| *word &= other);
-        }
-        match (&plan.times, &documents.spans[window]) {
-            (Some(times), span) if !span.overlaps(times) => bits.fill(0),
-            (Some(times), span) if !span.lies_within(times) => {
-                keep_within(times, &documents.features[window * WINDOW..], &mut bits);
-            }
-            _ => {}
-        }
-        passing.push(bits);
-    }
-    Some(Cow::Owned(RowSet::from_windows(windows.start, passing)))
+/// Indexes `records` for one plan, and returns the places in the slice of those that pass.
+pub(crate) fn passing_records(records: &[&Record], plan: &Plan) -> RowSet {
+    let documents = Documents::from_records(records);
+    let sieve = Sieve { facets: &Facets::new(&documents), documents: &documents };
+    sieve.narrowed(plan.parts(), None).unwrap_or_else(|| RowSet::full(records.len()))
 }
 
-#[inline(always)]
-fn keep_within(times: &RangeInclusive<i64>, rows: &[TimeAndImportance], bits: &mut WindowBits) {
-    for (word, rows) in bits.iter_mut().zip(rows.chunks(64)) {
-        for bit in set_bits(*word) {
-            let passes = rows[bit].timestamp_ms().is_some_and(|time| times.contains(&time));
-            *word &= !(u64::from(!passes) << bit);
+/// Answers conditions with sets of rows. Each method looks only `among` some rows, where `None`
+/// stands for all.
+struct Sieve<'a> {
+    documents: &'a Documents,
+    facets: &'a Facets,
+}
+
+impl Sieve<'_> {
+    fn passing(&self, condition: &Condition, among: Option<&RowSet>) -> RowSet {
+        match condition {
+            Condition::All(parts) => {
+                self.narrowed(parts.iter(), among).unwrap_or_else(|| self.copy(among))
+            }
+            Condition::Any(parts) => {
+                let mut passing = RowSet::default();
+                for part in parts.iter().filter(|part| !reads_rows(part)) {
+                    passing.unite(self.passing(part, among));
+                }
+                for part in parts.iter().filter(|part| reads_rows(part)) {
+                    let undecided = self.without(among, &passing);
+                    passing.unite(self.passing(part, Some(&undecided)));
+                }
+                passing
+            }
+            Condition::Not(inner) => self.without(among, &self.passing(inner, among)),
+            Condition::Test(field, test) => {
+                let mut passing = self.tested(field, test, among);
+                among.inspect(|among| passing.intersect(among));
+                passing
+            }
         }
+    }
+
+    /// The rows that pass all of `parts`; `None` if the parts plainly leave none out.
+    fn narrowed<'c>(
+        &self,
+        parts: impl Iterator<Item = &'c Condition> + Clone,
+        among: Option<&RowSet>,
+    ) -> Option<RowSet> {
+        let indexed = parts.clone().filter(|part| !reads_rows(part));
+        let mut left: Option<RowSet> = None;
+        for part in indexed.chain(parts.filter(|part| reads_rows(part))) {
+            let among = left.as_ref().or(among);
+            if among.is_some_and(RowSet::is_empty) {
+                break;
+            }
+            if let Condition::Not(inner) = part {
+                let failing = self.passing(inner, among);
+                if !failing.is_empty() {
+                    left = Some(self.without(among, &failing));
+                }
+            } else {
+                left = Some(self.passing(part, among));
+            }
+        }
+        left
+    }
+
+    /// The rows that pass one test, which may include some that are not `among`.
+    fn tested(&self, field: &Field, test: &Test, among: Option<&RowSet>) -> RowSet {
+        let path = match (field, test) {
+            (Field::Id, Test::AnyOf(ids)) => return self.with_ids(ids),
+            (Field::Id | Field::Content, Test::Exists) => return self.copy(among),
+            (Field::Id, _) => return self.read(among, |row| text_passes(test, row.id_text())),
+            (Field::Content, _) => return self.read(among, |row| text_passes(test, row.content())),
+            (Field::Key(key), _) => {
+                return self.facets.passing_key(key, test, &self.windows(among));
+            }
+            (Field::Role, _) => Path::ROLE,
+            (Field::Tool, _) => Path::TOOL,
+            (Field::SessionId, _) => Path::SESSION,
+            (Field::AgentId, _) => Path::AGENT,
+            (Field::Time, _) => Path::TIME,
+            (Field::Importance, _) => Path::IMPORTANCE,
+            (Field::Expires, _) => Path::EXPIRES,
+            (Field::Superseded, _) => Path::SUPERSEDED,
+        };
+        self.facets.passing(path, test, &self.windows(among))
+    }
+
+    fn with_ids(&self, ids: &[Scalar]) -> RowSet {
+        let mut rows = Vec::from_iter(ids.iter().filter_map(|id| match id {
+            Scalar::Text(id) => self.documents.row_of(id),
+            _ => None,
+        }));
+        rows.sort_unstable();
+        RowSet::from_sorted(&rows)
+    }
+
+    fn read(&self, among: Option<&RowSet>, passes: impl Fn(Encoded) -> bool) -> RowSet {
+        let among = self.copy(among);
+        let rows = among.windows().flat_map(|window| among.rows_in(window));
+        let passing: Vec<Row> = rows.filter(|&row| passes(self.documents.get(row))).collect();
+        RowSet::from_sorted(&passing)
+    }
+
+    fn windows(&self, among: Option<&RowSet>) -> Range<usize> {
+        among.map_or(0..self.documents.len().div_ceil(WINDOW), RowSet::windows)
+    }
+
+    fn copy(&self, among: Option<&RowSet>) -> RowSet {
+        among.cloned().unwrap_or_else(|| RowSet::full(self.documents.len()))
+    }
+
+    fn without(&self, among: Option<&RowSet>, unwanted: &RowSet) -> RowSet {
+        let mut left = self.copy(among);
+        left.subtract(unwanted);
+        left
+    }
+}
+
+/// Whether a condition needs the bytes of each row, so that it should see as few rows as possible.
+fn reads_rows(condition: &Condition) -> bool {
+    match condition {
+        Condition::All(parts) | Condition::Any(parts) => parts.iter().any(reads_rows),
+        Condition::Not(inner) => reads_rows(inner),
+        Condition::Test(_, Test::Exists) | Condition::Test(Field::Id, Test::AnyOf(_)) => false,
+        Condition::Test(field, _) => matches!(field, Field::Id | Field::Content),
     }
 }

@@ -12,13 +12,14 @@ use std::sync::Arc;
 
 use documents::Documents;
 use facets::Facets;
-pub(crate) use filtering::FilterPlan;
+pub(crate) use filtering::passing_records;
 use turns::LinkedTurn;
 pub(crate) use view::SegmentView;
 
-use crate::arrays::{BlockFile, Flat, Saved};
+use crate::arrays::{BlockFile, Flat, HashIndex, Saved};
 use crate::config::Config;
 use crate::dense::{DenseIndex, InputVector};
+use crate::features::Direction;
 use crate::ids::Row;
 use crate::sparse::SparseIndex;
 
@@ -26,13 +27,14 @@ pub(crate) struct Segment {
     pub documents: Documents,
     facets: Facets,
     pub turns: Flat<LinkedTurn>,
+    entrances: HashIndex<[Row; 2]>,
     pub sparse: SparseIndex,
     pub dense: Option<DenseIndex>,
     /// The file that the segment's arrays are mapped from, if it was loaded.
     pub file: Option<Arc<BlockFile>>,
 }
 
-crate::arrays::saved_fields!(Segment { documents, facets, turns, sparse, dense; file });
+crate::arrays::saved_fields!(Segment { documents, facets, turns, entrances, sparse, dense; file });
 
 impl Segment {
     pub fn lacks_graph(&self, config: &Config) -> bool {
@@ -44,9 +46,14 @@ impl Segment {
         size_of::<Self>() + if self.file.is_some() { 0 } else { self.size_bytes() }
     }
 
-    /// The rows of the session with this hash, in order.
-    pub fn session_rows(&self, session: u64) -> &[Row] {
-        self.facets.rows_by_hash(session)
+    /// Whether any row expires or is superseded.
+    pub fn has_endings(&self) -> bool {
+        self.facets.has_endings()
+    }
+
+    /// The row at which the session with this hash is entered when it is followed in `direction`.
+    pub fn entrance(&self, session: u64, direction: Direction) -> Option<Row> {
+        self.entrances.get(session).next().map(|rows| rows[direction as usize])
     }
 
     pub fn vectors_of(&self, row: Row) -> impl Iterator<Item = InputVector<'_>> {

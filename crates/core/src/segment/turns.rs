@@ -1,11 +1,11 @@
 //! Links each row to the previous and the next row of its session.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use bytemuck::{Pod, Zeroable};
 
 use super::documents::Documents;
-use crate::arrays::Flat;
+use crate::arrays::{Flat, HashIndex};
 use crate::features::{Direction, Turn};
 use crate::ids::Row;
 use crate::text::Analyzer;
@@ -35,6 +35,18 @@ impl LinkedTurn {
             turns[row.index()] = Self { turn, adjacent: [previous.unwrap_or(NO_ROW), NO_ROW] };
         }
         turns
+    }
+
+    /// By its hash, the row at which each session is entered when it is followed in each direction.
+    pub fn entrances(turns: &[Self]) -> HashIndex<[Row; 2]> {
+        let mut sessions = BTreeMap::new();
+        for (row, own) in Row::first(turns.len()).zip(turns) {
+            if own.turn.session != 0 && own.adjacent.contains(&NO_ROW) {
+                sessions.entry(own.turn.session).or_insert([row; 2])[Direction::Earlier as usize] =
+                    row;
+            }
+        }
+        HashIndex::new(&Vec::from_iter(sessions))
     }
 
     #[inline(always)]

@@ -63,6 +63,11 @@ impl State {
         self.segments.iter().map(|view| view.live_rows_with(term)).sum::<usize>() + staged.count()
     }
 
+    /// Whether any record, live or not, expires or is superseded.
+    pub fn has_endings(&self) -> bool {
+        self.staging.has_endings || self.segments.iter().any(|view| view.segment.has_endings())
+    }
+
     /// The record with this id, unless it has expired.
     pub fn get(&self, id: &str) -> Option<Record> {
         self.stored(id).filter(|record| record.expires_ms.is_none_or(|time| time > clock_ms()))

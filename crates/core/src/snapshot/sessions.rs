@@ -34,12 +34,7 @@ impl State {
             own.map(move |(row, _)| base + row)
         };
         let entered = |view: &SegmentView| {
-            let start = view.segment.session_rows(session);
-            let start = match direction {
-                Direction::Earlier => start.last(),
-                Direction::Later => start.first(),
-            };
-            first_live(view, start.copied(), direction)
+            first_live(view, view.segment.entrance(session, direction), direction)
         };
         match direction {
             Direction::Earlier => {

@@ -108,13 +108,22 @@ pub(crate) struct Staging {
     live_length: u64,
     /// About what the buffer takes in memory. A deleted record keeps its slot, so it still counts.
     pub heap_bytes: usize,
+    /// Whether any record, live or not, expires or is superseded.
+    pub has_endings: bool,
 }
 
 impl Staging {
     pub fn new(capacity: usize) -> Self {
         let slots = (0..capacity).map(|_| OnceLock::new()).collect();
         let heap_bytes = capacity * size_of::<OnceLock<Box<Staged>>>();
-        Self { slots, is_live: Vec::new(), live_count: 0, live_length: 0, heap_bytes }
+        Self {
+            slots,
+            is_live: Vec::new(),
+            live_count: 0,
+            live_length: 0,
+            heap_bytes,
+            has_endings: false,
+        }
     }
 
     pub fn is_full(&self) -> bool {
@@ -132,6 +141,7 @@ impl Staging {
     /// Appends a record. Only the newest view may do so, and not when it is full.
     pub fn push(&mut self, staged: Staged) {
         self.heap_bytes += staged.heap_bytes;
+        self.has_endings |= staged.record.expires_ms.or(staged.record.superseded_ms).is_some();
         self.live_count += 1;
         self.live_length += u64::from(staged.terms.length);
         let was_free = self.slots[self.is_live.len()].set(Box::new(staged)).is_ok();

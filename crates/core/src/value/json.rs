@@ -59,7 +59,7 @@ fn read(json: &str, depth: usize) -> Result<Scalar> {
                 number.ok_or_else(|| invalid("a number is too large for a 64-bit float"))?,
             )
         }
-        _ => json.parse().map_or_else(|_| Scalar::BigInt(BigInt(json.into())), Scalar::Int),
+        _ => json.parse().map_or_else(|_| Scalar::BigInt(BigInt::new(json)), Scalar::Int),
     })
 }
 
@@ -83,11 +83,11 @@ impl Serialize for Scalar {
             Self::Int(whole) => whole.serialize(out),
             Self::Float(number) => number.serialize(out),
             Self::Text(text) => text.serialize(out),
-            Self::BigInt(BigInt(digits)) => match digits.parse::<u64>() {
+            Self::BigInt(number) => match number.as_str().parse::<u64>() {
                 Ok(whole) => whole.serialize(out),
-                Err(_) => {
-                    RawValue::from_string(digits.clone()).map_err(S::Error::custom)?.serialize(out)
-                }
+                Err(_) => RawValue::from_string(number.as_str().into())
+                    .map_err(S::Error::custom)?
+                    .serialize(out),
             },
             Self::Null => out.serialize_unit(),
             Self::List(elements) => elements.serialize(out),

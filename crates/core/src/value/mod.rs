@@ -1,12 +1,14 @@
 //! Metadata: any JSON, kept exactly.
 
 mod json;
+mod key;
 mod number;
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::fmt;
 
+pub(crate) use key::Kind;
 pub use number::BigInt;
 
 use crate::error::{Error, Result};
@@ -51,6 +53,7 @@ impl Scalar {
     /// The order of two numbers, or of two texts. Other values have none.
     pub fn order(&self, other: &Self) -> Option<Ordering> {
         match (self, other) {
+            (Self::Int(a), Self::Int(b)) => Some(a.cmp(b)),
             (Self::Text(a), Self::Text(b)) => Some(a.cmp(b)),
             _ => number::order(self, other),
         }

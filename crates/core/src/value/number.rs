@@ -1,17 +1,31 @@
 //! Integers of any size and floats, in one exact order.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use super::Scalar;
 
+/// Below this, every integer is a float.
+pub(super) const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// A whole number beyond the range of `i64`, as its digits. [`Scalar::from_json`] makes one.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct BigInt(pub(crate) String);
+#[derive(Debug, Clone, PartialEq)]
+pub struct BigInt {
+    digits: Box<str>,
+    /// The nearest float, which may be infinite. It settles most comparisons.
+    nearest: f64,
+}
+
+impl Eq for BigInt {}
 
 impl BigInt {
+    pub(crate) fn new(digits: &str) -> Self {
+        Self { digits: digits.into(), nearest: digits.parse().unwrap_or_default() }
+    }
+
     /// The decimal digits, after a minus sign if the number is negative.
     pub fn as_str(&self) -> &str {
-        &self.0
+        &self.digits
     }
 }
 
@@ -21,7 +35,7 @@ impl Scalar {
         match self {
             Self::Int(whole) => Some(*whole as f64),
             Self::Float(number) => Some(*number),
-            Self::BigInt(number) => number.0.parse().ok(),
+            Self::BigInt(number) => Some(number.nearest),
             _ => None,
         }
     }
@@ -29,22 +43,28 @@ impl Scalar {
 
 /// `None` unless both are numbers.
 pub(super) fn order(a: &Scalar, b: &Scalar) -> Option<Ordering> {
-    /// Below this, every integer is a float.
-    const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
-    match (a, b) {
-        (Scalar::Int(a), Scalar::Int(b)) => return Some(a.cmp(b)),
-        (Scalar::Float(a), Scalar::Float(b)) => return a.partial_cmp(b),
-        _ => {}
+    let (nearest_a, nearest_b) = (a.as_f64()?, b.as_f64()?);
+    if nearest_a != nearest_b || nearest_a.abs() < EXACT {
+        return nearest_a.partial_cmp(&nearest_b);
     }
-    let (rough_a, rough_b) = (a.as_f64()?, b.as_f64()?);
-    if rough_a != rough_b || rough_a.abs() < EXACT {
-        return rough_a.partial_cmp(&rough_b);
+    // Both are whole, and have one sign.
+    Some(match (a, b) {
+        (Scalar::Float(_), Scalar::Float(_)) => Ordering::Equal,
+        (Scalar::Int(a), Scalar::Int(b)) => a.cmp(b),
+        (&Scalar::Int(a), &Scalar::Float(b)) => i128::from(a).cmp(&(b as i128)),
+        (&Scalar::Float(a), &Scalar::Int(b)) => (a as i128).cmp(&b.into()),
+        _ => {
+            let [a, b] = [a, b].map(digits);
+            let by_size = a.len().cmp(&b.len()).then_with(|| a.cmp(&b));
+            if nearest_a < 0.0 { by_size.reverse() } else { by_size }
+        }
+    })
+}
+
+fn digits(whole: &Scalar) -> Cow<'_, str> {
+    match whole {
+        Scalar::BigInt(number) => number.as_str().into(),
+        Scalar::Float(number) => format!("{number:.0}").into(),
+        _ => whole.to_string().into(),
     }
-    // Both are whole and have one sign, so their digits decide.
-    let [a, b] = [a, b].map(|number| match number {
-        Scalar::Float(number) => format!("{number:.0}"),
-        whole => whole.to_string(),
-    });
-    let by_size = a.len().cmp(&b.len()).then_with(|| a.cmp(&b));
-    Some(if rough_a < 0.0 { by_size.reverse() } else { by_size })
 }
