@@ -4,9 +4,7 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail};
-
-use crate::cli::UsageError;
+use anyhow::Result;
 
 pub fn check_writable(path: &Path) -> Result<()> {
     let _new_folders = path.parent().map(NewFolders::for_path);
@@ -19,29 +17,8 @@ pub fn check_folder_writable(folder: &Path) -> Result<()> {
     create_parent(&file).and_then(|()| probe(&file)).map_err(cannot_write(folder))
 }
 
-/// Refuses to write over an input, or two outputs to one file. Each path comes with its flag.
-pub fn check_apart(
-    inputs: &[(&str, Option<&Path>)],
-    outputs: &[(&str, Option<&Path>)],
-) -> Result<()> {
-    let resolve = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    for (index, &(flag, path)) in outputs.iter().enumerate() {
-        let Some(path) = path else { continue };
-        let mut others = inputs.iter().chain(&outputs[..index]);
-        let is_same =
-            |other: &Path| resolve(other).is_some_and(|other| Some(other) == resolve(path));
-        if let Some((other, _)) = others.find(|other| other.1.is_some_and(is_same)) {
-            bail!(UsageError(format!(
-                "{flag} would overwrite {}, the file of {other}",
-                path.display()
-            )));
-        }
-    }
-    Ok(())
-}
-
 pub fn cannot_write(path: &Path) -> impl Fn(io::Error) -> anyhow::Error {
-    move |error| anyhow!("cannot write {}: {error}", path.display())
+    move |error| anyhow::Error::new(error).context(format!("cannot write {}", path.display()))
 }
 
 /// A buffered file whose errors name it.

@@ -38,13 +38,9 @@ pub fn counted(count: usize, noun: &str) -> String {
     }
 }
 
-/// Like `1,234,567`.
+/// A count with its thousands grouped, like `1,234,567`.
 pub fn grouped(count: usize) -> String {
-    let mut digits = count.to_string();
-    for position in (1..=digits.len().saturating_sub(3)).rev().step_by(3) {
-        digits.insert(position, ',');
-    }
-    digits
+    indicatif::HumanCount(count as u64).to_string()
 }
 
 /// Three significant digits in the unit that suits them.
@@ -56,13 +52,13 @@ pub fn duration(ms: f64) -> String {
     }
 }
 
-/// Like ` (95% CI 1.90-2.10)`, to follow an estimate; empty if it has no interval.
+/// An interval to follow an estimate, like ` (95% CI 1.90-2.10)`; empty if there is none.
 pub fn interval(low: Option<f64>, high: Option<f64>) -> String {
     let text = |(low, high)| format!(" (95% CI {}-{})", measure(low), measure(high));
     low.zip(high).map(text).unwrap_or_default()
 }
 
-/// Like `a, b and c`.
+/// A list in prose, like `a, b and c`.
 pub fn listed(items: &[String]) -> String {
     match items {
         [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),

@@ -23,7 +23,7 @@ pub struct Workload {
 }
 
 impl Workload {
-    /// From the sequential row.
+    /// The workload that a sequential row shows.
     pub fn of(row: &SweepRow) -> Self {
         Self {
             corpus_size: row.corpus_size,

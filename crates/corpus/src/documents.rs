@@ -9,7 +9,8 @@ use rayon::prelude::*;
 
 use crate::lexicon::{LEXICON, SUBTOPICS, Synonyms, TERMS_PER_SUBTOPIC};
 use crate::random::{Rng, Zipf};
-use crate::{TextVectorizer, capitalize, data_lines};
+use crate::text::{capitalize, data_lines};
+use crate::vectorizer::TextVectorizer;
 
 /// 2025-03-01 00:00 UTC. A million records fill about a year from there.
 const START_MS: i64 = 1_740_787_200_000;

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use crate::coined;
 use crate::random::{Rng, subkey};
-use crate::{capitalize, coined, data_lines};
+use crate::text::{capitalize, data_lines};
 
 static TABLES: LazyLock<HashMap<&'static str, Table>> = LazyLock::new(load_tables);
 

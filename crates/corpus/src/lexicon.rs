@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
 
+use crate::coined;
 use crate::random::subkey;
-use crate::{coined, data_lines};
+use crate::text::data_lines;
 
 pub(crate) const SUBTOPICS: usize = 96;
 pub(crate) const TERMS_PER_SUBTOPIC: usize = 48;

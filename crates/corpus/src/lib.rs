@@ -19,21 +19,9 @@ mod documents;
 mod grammar;
 mod lexicon;
 mod random;
+mod text;
 mod vectorizer;
 
 pub use agent::{AgentCorpus, AgentCorpusBuilder, PlantedFact};
 pub use documents::DocumentCorpus;
 pub use vectorizer::TextVectorizer;
-
-const DAY_MS: i64 = 86_400_000;
-
-/// The lines of a data file, less comments and blank lines.
-fn data_lines(file: &'static str) -> impl Iterator<Item = &'static str> {
-    file.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'))
-}
-
-fn capitalize(text: &mut str) {
-    if let Some(first) = text.get_mut(..1) {
-        first.make_ascii_uppercase();
-    }
-}

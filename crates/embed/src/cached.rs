@@ -6,10 +6,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::{fmt, thread};
 
 use crate::distinct::once_each;
-use crate::minilm::{cache_key, default_endpoint};
+use crate::embedder::{Chunk, Embedder, query_vector};
+use crate::error::EmbedError;
+use crate::minilm::{MiniLm, cache_key, default_endpoint};
 use crate::paths::default_cache_dir;
+use crate::progress::{DownloadProgress, Progress};
 use crate::vector_cache::{VectorCache, fits};
-use crate::{Chunk, DownloadProgress, EmbedError, Embedder, MiniLm, Progress, query_vector};
 
 /// The text that one core embeds between two saves: a second or two of work.
 const GROUP_BYTES_PER_CORE: usize = 24 << 10;
@@ -22,7 +24,7 @@ type Load =
 /// Embeds each text once, ever. Threads and processes can share the cache, and a run that is
 /// interrupted resumes where it stopped.
 pub struct CachedEmbedder {
-    /// None if the user has no cache folder, which is reported on first use.
+    /// The cache. A user may have no folder for it, which is reported on first use.
     cache: Option<VectorCache>,
     dim: usize,
     load: Box<Load>,
@@ -123,7 +125,7 @@ impl CachedEmbedder {
                 && group.iter().zip(&embedded).all(|(text, chunks)| fits(chunks, text, self.dim));
             if !all_fit {
                 let (name, dim) = (embedder.name(), self.dim);
-                return Err(EmbedError::model(format_args!(
+                return Err(EmbedError::Model(format!(
                     "{name} did not give finite, non-zero vectors of {dim} dimensions for every text"
                 )));
             }

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use crate::EmbedError;
+use crate::error::EmbedError;
 
 /// A stretch of a text, and its meaning.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Chunk {
     /// Where it lies in the text, in bytes. Neighbouring chunks may overlap.
     pub range: Range<usize>,
-    /// Of unit length.
+    /// The chunk's vector, of unit length.
     pub vector: Vec<f32>,
 }
 
@@ -24,6 +24,9 @@ pub trait Embedder: Send + Sync {
     /// For each text, even an empty one, one or more chunks that together cover all of it.
     fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<Chunk>>, EmbedError>;
 }
+
+/// A function that gives each text chunks that together cover it.
+pub type Embed = dyn Fn(&[&str]) -> Result<Vec<Vec<Chunk>>, EmbedError> + Send + Sync;
 
 /// One unit vector for a whole text: the mean of its chunks, weighted by their lengths, so that
 /// every part of a long query counts.

@@ -1,7 +1,12 @@
 //! Why a text could not be embedded, always in one line.
+//!
+//! The line includes the cause, which `source()` also gives as a value. A failed request has no
+//! source, because the client's own errors can quote a password or a key.
 
 use std::io;
 use std::path::{Path, PathBuf};
+
+type Source = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why a text could not be embedded.
 #[derive(Debug, thiserror::Error)]
@@ -18,7 +23,11 @@ pub enum EmbedError {
         "cannot write to the cache at {}: {cause}; set MEMLANE_CACHE_DIR to a folder you can write to",
         printable(path.display())
     )]
-    Cache { path: PathBuf, cause: io::Error },
+    Cache {
+        path: PathBuf,
+        #[source]
+        cause: io::Error,
+    },
     #[error(
         "could not download {}: {}; try again, set HF_ENDPOINT to a mirror, or put {files} into {} by hand",
         printable(url), printable(cause), printable(folder.display())
@@ -26,12 +35,16 @@ pub enum EmbedError {
     Download { url: String, cause: String, files: String, folder: PathBuf },
     #[error("cannot use the model in {}: {}", printable(folder.display()), printable(cause))]
     Folder { folder: PathBuf, cause: String },
+    #[error("cannot use the model in {}: {name}: {}", printable(folder.display()), printable(source))]
+    File { folder: PathBuf, name: &'static str, source: Source },
     #[error("set OPENAI_API_KEY, or OPENAI_BASE_URL for a server that needs no key")]
     NoKey,
     #[error("{} gave no embeddings: {}", printable(url), printable(cause))]
     Endpoint { url: String, cause: String },
     #[error("the embedding model failed: {}", printable(.0))]
     Model(String),
+    #[error("the embedding model failed: {}", printable(.0))]
+    Runtime(#[source] Source),
 }
 
 impl EmbedError {
@@ -39,8 +52,9 @@ impl EmbedError {
         |cause| Self::Cache { path: path.to_owned(), cause }
     }
 
-    pub(crate) fn model(cause: impl ToString) -> Self {
-        Self::Model(cause.to_string())
+    #[cfg(feature = "local")]
+    pub(crate) fn runtime(source: impl Into<Source>) -> Self {
+        Self::Runtime(source.into())
     }
 }
 

@@ -6,7 +6,8 @@ use std::path::Path;
 use serde_json::Value;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use crate::{Chunk, EmbedError};
+use crate::embedder::Embed;
+use crate::error::EmbedError;
 
 /// The files of such a model, read but not yet prepared to run.
 #[cfg_attr(not(feature = "local"), allow(dead_code))]
@@ -17,25 +18,22 @@ pub struct ModelFolder {
     pools_first_token: bool,
 }
 
-/// Gives each text chunks that together cover it.
-pub type Embed = dyn Fn(&[&str]) -> Result<Vec<Vec<Chunk>>, EmbedError> + Send + Sync;
-
 impl ModelFolder {
     /// Reads the layout that sentence-transformers and Optimum write.
     pub fn read(folder: &Path) -> Result<Self, EmbedError> {
-        let refuse = |cause: String| EmbedError::Folder { folder: folder.to_owned(), cause };
-        let file = |name: &str| {
-            fs::read(folder.join(name)).map_err(|cause| refuse(format!("{name}: {cause}")))
-        };
-        let settings = |name: &str| match folder.join(name).exists() {
-            true => serde_json::from_slice(&file(name)?)
-                .map_err(|cause| refuse(format!("{name}: {cause}"))),
+        let unusable = |name, source| EmbedError::File { folder: folder.to_owned(), name, source };
+        let file = |name| fs::read(folder.join(name)).map_err(|error| unusable(name, error.into()));
+        let settings = |name| match folder.join(name).exists() {
+            true => {
+                serde_json::from_slice(&file(name)?).map_err(|error| unusable(name, error.into()))
+            }
             false => Ok(Value::Null),
         };
         let pooling = settings("1_Pooling/config.json")?;
         let pools_first_token = pooling["pooling_mode_cls_token"] == true;
         if pooling["pooling_mode_mean_tokens"] == false && !pools_first_token {
-            return Err(refuse("it pools by neither the mean nor the first token".into()));
+            let cause = "it pools by neither the mean nor the first token".into();
+            return Err(EmbedError::Folder { folder: folder.to_owned(), cause });
         }
         let max_tokens = settings("sentence_bert_config.json")?["max_seq_length"].as_u64();
         let is_nested =

@@ -30,9 +30,9 @@ mod progress;
 mod vector_cache;
 
 pub use cached::CachedEmbedder;
-pub use embedder::{Chunk, Embedder, query_vector};
+pub use embedder::{Chunk, Embed, Embedder, query_vector};
 pub use error::EmbedError;
-pub use folder_model::{Embed, ModelFolder};
+pub use folder_model::ModelFolder;
 pub use minilm::MiniLm;
 #[cfg(feature = "remote")]
 pub use openai::OpenAi;

@@ -4,8 +4,10 @@ use std::path::Path;
 use std::{env, fmt};
 
 use crate::distinct::once_each;
+use crate::embedder::{Chunk, Embed, Embedder};
+use crate::error::EmbedError;
 use crate::paths::default_cache_dir;
-use crate::{Chunk, DownloadProgress, Embed, EmbedError, Embedder};
+use crate::progress::DownloadProgress;
 
 const REPOSITORY: &str = "Xenova/all-MiniLM-L6-v2";
 const REVISION: &str = "751bff37182d3f1213fa05d7196b954e230abad9";
@@ -18,7 +20,7 @@ const RECIPE_VERSION: u32 = 1;
 
 /// all-MiniLM-L6-v2, run in this process on every core. It was trained on English.
 pub struct MiniLm {
-    /// Behind a trait object so that the type exists in a build without the model.
+    /// The model, behind a trait object so that this type exists in a build without it.
     embed: Box<Embed>,
 }
 

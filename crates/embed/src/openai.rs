@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 use ureq::Agent;
 
 use crate::distinct::once_each;
-use crate::embedder::normalized;
+use crate::embedder::{Chunk, normalized};
+use crate::error::EmbedError;
 use crate::http::{agent_config, explain, without_credentials};
-use crate::{Chunk, EmbedError};
 
 const DEFAULT_BASE_URL: &str = "https://api.openai.com/v1";
 /// The API takes 8,192 tokens in an input, but a vector of that much text is a blur.
@@ -42,7 +42,7 @@ enum Failure {
 }
 
 impl OpenAi {
-    /// At `OPENAI_BASE_URL`, with `OPENAI_API_KEY`. Only OpenAI's own endpoint needs a key.
+    /// The model at `OPENAI_BASE_URL`. Only OpenAI's own endpoint needs `OPENAI_API_KEY`.
     pub fn from_env(model: &str) -> Result<Self, EmbedError> {
         let variable =
             |name| Some(env::var(name).ok()?.trim().to_owned()).filter(|v| !v.is_empty());
@@ -54,7 +54,7 @@ impl OpenAi {
         Ok(Self::new(base_url, key, model, Duration::from_secs(60)))
     }
 
-    /// Each attempt at a request may take `patience`.
+    /// The model at `base_url`. Each attempt at a request may take `patience`.
     pub fn new(base_url: &str, key: Option<String>, model: &str, patience: Duration) -> Self {
         let url = format!("{}/embeddings", base_url.trim_end_matches('/'));
         // A redirect could lead the texts to a host that the user never named.

@@ -9,28 +9,13 @@ use std::path::{Path, PathBuf};
 
 /// `MEMLANE_CACHE_DIR`, or else `memlane` in the user's cache folder.
 pub fn default_cache_dir() -> Option<PathBuf> {
-    path_from("MEMLANE_CACHE_DIR")
-        .or_else(|| Some(user_dir("Library/Caches", "XDG_CACHE_HOME", ".cache")?.join("memlane")))
+    let chosen = env::var_os("MEMLANE_CACHE_DIR").filter(|value| !value.is_empty());
+    chosen.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("memlane")))
 }
 
-/// Where this user's programs keep their data.
+/// Where this user's programs keep the data that stays on this machine.
 pub fn user_data_dir() -> Option<PathBuf> {
-    user_dir("Library/Application Support", "XDG_DATA_HOME", ".local/share")
-}
-
-fn user_dir(on_macos: &str, xdg_variable: &str, xdg_default: &str) -> Option<PathBuf> {
-    if cfg!(windows) {
-        path_from("LOCALAPPDATA")
-    } else if cfg!(target_os = "macos") {
-        Some(env::home_dir()?.join(on_macos))
-    } else {
-        let chosen = path_from(xdg_variable).filter(|path| path.is_absolute());
-        chosen.or_else(|| Some(env::home_dir()?.join(xdg_default)))
-    }
-}
-
-fn path_from(variable: &str) -> Option<PathBuf> {
-    env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
+    dirs::data_local_dir()
 }
 
 /// Creates a folder and its parents for their owner alone: a vector gives away much of its text.

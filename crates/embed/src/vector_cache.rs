@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed, xxh3_128};
 
+use crate::embedder::Chunk;
+use crate::error::EmbedError;
 use crate::paths::{create_private_dir, create_private_file};
-use crate::{Chunk, EmbedError};
 
 const LAYOUT_VERSION: u32 = 1;
 

@@ -1,4 +1,5 @@
-//! Why a file was refused, always in one line.
+//! Why a file was refused, always in one line. The line includes the cause, which `source()` also
+//! gives as a value.
 
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
@@ -37,7 +38,12 @@ impl fmt::Display for FormatError {
     }
 }
 
-impl std::error::Error for FormatError {}
+impl std::error::Error for FormatError {
+    /// The error under the [`Cause`], such as the system's.
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.fault.cause.source()
+    }
+}
 
 /// What is wrong with a file. Text from the file is already shortened and escaped.
 #[derive(Debug, thiserror::Error)]
@@ -91,11 +97,19 @@ pub enum Cause {
     #[error("the matrix needs a row for each of {expected} lines, but has {actual}")]
     RowCount { actual: usize, expected: usize },
     #[error("row {row}, counted from 0: {cause}")]
-    InRow { row: usize, cause: memlane_core::Error },
+    InRow {
+        row: usize,
+        #[source]
+        cause: memlane_core::Error,
+    },
     #[error("this is not in {format}'s format: {problem}")]
     Layout { format: &'static str, problem: String },
     #[error("message {number} has a fault, so none of its conversation is read: {cause}")]
-    InMessage { number: usize, cause: Box<Cause> },
+    InMessage {
+        number: usize,
+        #[source]
+        cause: Box<Cause>,
+    },
     #[error("a tool call has no \"name\"")]
     UnnamedCall,
     #[error(

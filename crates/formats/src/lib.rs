@@ -32,6 +32,7 @@ mod words;
 mod history;
 mod labelled;
 mod native;
+#[cfg(feature = "npy")]
 mod npy;
 mod run;
 mod table;
@@ -47,6 +48,7 @@ pub use native::{
     NamedQuery, metadata_json, read_queries, read_queries_in, record_json, write_export,
     write_query, write_record,
 };
+#[cfg(feature = "npy")]
 pub use npy::{read_vectors, write_vector, write_vectors_header};
 pub use reader::{Entry, ReadOptions, RecordReader, Stop, read_records, read_records_with};
 pub use role::parse_role;

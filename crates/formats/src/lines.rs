@@ -23,7 +23,7 @@ impl LineCounter {
         self.previous = byte;
     }
 
-    /// From 1.
+    /// The current line, counted from 1.
     pub fn line(self) -> usize {
         self.breaks + 1
     }

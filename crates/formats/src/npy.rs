@@ -1,17 +1,15 @@
 //! NumPy's `.npy` files, as matrices with a vector in each row.
-//!
-//! The crates for it bring a whole Python parser, which would lengthen every first build.
 
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::path::Path;
 
 use memlane_core::{Metric, limits};
+use npyz::{NpyFile, NpyHeader, Order};
 
 use crate::error::{Cause, Fault, FormatError, quote};
 use crate::text_file::open_file;
 
-const MAGIC: &[u8] = b"\x93NUMPY";
-const MAX_HEADER_BYTES: usize = 1 << 16;
+const MAX_HEADER_BYTES: u64 = 1 << 16;
 
 fn broken(problem: impl Into<String>) -> Cause {
     Cause::Layout { format: "NumPy", problem: problem.into() }
@@ -29,22 +27,26 @@ pub fn read_vectors(
 
 fn read_all(path: &Path, rows: usize, metric: Metric) -> Result<Vec<Vec<f32>>, Cause> {
     let mut file = BufReader::with_capacity(1 << 20, open_file(path)?);
-    let header = Header::read(&mut file)?;
-    if header.rows != rows {
-        return Err(Cause::RowCount { actual: header.rows, expected: rows });
+    // The header's parser takes time that doubles with each level of brackets.
+    let start = file.fill_buf()?.iter().skip(10).take_while(|&&byte| byte != b'}');
+    if start.take(MAX_HEADER_BYTES as usize).filter(|byte| b"[({".contains(byte)).count() > 8 {
+        return Err(broken("it does not start as numpy.save's files of a matrix do"));
     }
-    let mut vectors = Vec::new();
-    if header.is_by_columns {
-        vectors.resize(rows, Vec::new());
-        for _ in 0..header.columns {
-            let column = header.read_floats(&mut file, rows)?;
-            vectors.iter_mut().zip(column).for_each(|(vector, value)| vector.push(value));
+    let header = NpyHeader::from_reader(file.by_ref().take(MAX_HEADER_BYTES)).map_err(explain)?;
+    let dim = check_shape(header.shape(), rows)?;
+    let order = header.order();
+    let matrix = NpyFile::with_header(header, &mut file);
+    let vectors = match matrix.try_data::<f32>() {
+        Ok(values) => gather(values, order, rows, dim),
+        Err(matrix) => {
+            let kind = quote(matrix.dtype().descr().trim_matches('\''));
+            let wrong_type =
+                |_| broken(format!("the type is {kind}; save it with .astype('float32')"));
+            let values = matrix.data::<f64>().map_err(wrong_type)?;
+            gather(values.map(|value| Ok(value? as f32)), order, rows, dim)
         }
-    } else {
-        for _ in 0..rows {
-            vectors.push(header.read_floats(&mut file, header.columns)?);
-        }
-    }
+    };
+    let vectors = vectors.map_err(explain)?;
     if file.read(&mut [0])? > 0 {
         return Err(broken("there is more data than the header announces"));
     }
@@ -54,83 +56,51 @@ fn read_all(path: &Path, rows: usize, metric: Metric) -> Result<Vec<Vec<f32>>, C
     Ok(vectors)
 }
 
-fn read_bytes(file: &mut impl Read, count: usize) -> Result<Vec<u8>, Cause> {
-    let mut bytes = Vec::with_capacity(count);
-    match file.take(count as u64).read_to_end(&mut bytes)? == count {
-        true => Ok(bytes),
-        false => Err(broken("the file ends early")),
-    }
-}
-
-struct Header {
-    rows: usize,
-    columns: usize,
-    is_double: bool,
-    is_by_columns: bool,
-}
-
-impl Header {
-    fn read(file: &mut impl Read) -> Result<Self, Cause> {
-        let length_bytes = match read_bytes(file, MAGIC.len() + 2)?.strip_prefix(MAGIC) {
-            Some([1, _]) => 2,
-            Some([2 | 3, _]) => 4,
-            _ => return Err(broken("it does not start as numpy.save's files do")),
-        };
-        let length = read_bytes(file, length_bytes)?;
-        let length = length.iter().rev().fold(0, |length, &byte| length << 8 | usize::from(byte));
-        if length > MAX_HEADER_BYTES {
-            return Err(broken("the header is too long"));
+/// The number of dimensions, if `shape` is that of a matrix of `rows` vectors.
+fn check_shape(shape: &[u64], rows: usize) -> Result<usize, Cause> {
+    const LIMIT: u64 = limits::MAX_DIMENSIONS as u64;
+    match *shape {
+        [actual, dim @ 1..=LIMIT] if actual == rows as u64 => Ok(dim as usize),
+        [actual, 1..=LIMIT] => Err(Cause::RowCount { actual: actual as usize, expected: rows }),
+        _ => {
+            let shape = quote(&Vec::from_iter(shape.iter().map(u64::to_string)).join(","));
+            Err(broken(format!("the shape is {shape}, and not rows by 1 to {LIMIT} dimensions")))
         }
-        Self::parse(&String::from_utf8_lossy(&read_bytes(file, length)?))
-    }
-
-    /// Like `{'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), }`.
-    fn parse(text: &str) -> Result<Self, Cause> {
-        let text = text.replace(' ', "").replace('"', "'");
-        let value = |key: &str, ends: &[char]| {
-            let rest = text.split_once(&format!("'{key}':")).map(|(_, rest)| rest);
-            let value = rest.and_then(|rest| rest.split(ends).next());
-            value.ok_or_else(|| broken(format!("the header has no {key}")))
-        };
-        let is_double = match value("descr", &[',', '}'])?.trim_matches('\'') {
-            "<f4" => false,
-            "<f8" => true,
-            other => {
-                let kind = quote(other);
-                return Err(broken(format!("the type is {kind}; save it with .astype('float32')")));
-            }
-        };
-        let shape = value("shape", &[')'])?.trim_matches(['(', ',']);
-        let sizes = Vec::from_iter(shape.split(',').map(|size| size.parse().ok()));
-        let [Some(rows), Some(columns @ 1..=limits::MAX_DIMENSIONS)] = sizes[..] else {
-            let (shape, limit) = (quote(shape), limits::MAX_DIMENSIONS);
-            return Err(broken(format!(
-                "the shape is {shape}, and not rows by 1 to {limit} dimensions"
-            )));
-        };
-        let is_by_columns = match value("fortran_order", &[',', '}'])? {
-            "True" => true,
-            "False" => false,
-            other => return Err(broken(format!("fortran_order is {}", quote(other)))),
-        };
-        Ok(Self { rows, columns, is_double, is_by_columns })
-    }
-
-    fn read_floats(&self, file: &mut impl Read, count: usize) -> Result<Vec<f32>, Cause> {
-        let bytes = read_bytes(file, count * if self.is_double { 8 } else { 4 })?;
-        Ok(match self.is_double {
-            true => bytes.as_chunks().0.iter().map(|&b| f64::from_le_bytes(b) as f32).collect(),
-            false => bytes.as_chunks().0.iter().map(|&b| f32::from_le_bytes(b)).collect(),
-        })
     }
 }
 
-/// Starts a matrix of 32-bit floats. [`write_vector`] must then write each of its rows.
+fn gather(
+    values: impl Iterator<Item = io::Result<f32>>,
+    order: Order,
+    rows: usize,
+    dim: usize,
+) -> io::Result<Vec<Vec<f32>>> {
+    let mut vectors = Vec::from_iter((0..rows).map(|_| Vec::with_capacity(dim)));
+    for (index, value) in values.enumerate() {
+        vectors[if order == Order::C { index / dim } else { index % rows }].push(value?);
+    }
+    Ok(vectors)
+}
+
+fn explain(error: io::Error) -> Cause {
+    match error.kind() {
+        ErrorKind::UnexpectedEof => broken("the file ends early"),
+        ErrorKind::InvalidData => {
+            let problem = quote(&error.to_string());
+            broken(format!("it does not start as numpy.save's files do ({problem})"))
+        }
+        _ => Cause::Io(error),
+    }
+}
+
+/// Starts a matrix of 32-bit floats. [`write_vector`] must then write each of its rows, so that no
+/// matrix is held in memory.
 pub fn write_vectors_header(out: &mut impl Write, rows: usize, dim: usize) -> io::Result<()> {
-    // With what comes before and after it, the data starts at byte 128.
+    // The header is padded so that the data starts at byte 128.
     const WIDTH: usize = 117;
     let header = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({rows}, {dim}), }}");
-    out.write_all(&[MAGIC, &[1, 0, WIDTH as u8 + 1, 0]].concat())?;
+    out.write_all(b"\x93NUMPY\x01\x00")?;
+    out.write_all(&(WIDTH as u16 + 1).to_le_bytes())?;
     writeln!(out, "{header:WIDTH$}")
 }
 

@@ -56,7 +56,7 @@ pub struct Stop {
 pub struct RecordReader {
     path: PathBuf,
     options: ReadOptions,
-    /// `None` at the end.
+    /// What is still to be read; `None` at the file's end.
     source: Option<Box<dyn Source>>,
     ready: VecDeque<Result<Entry, Stop>>,
     /// Drafts from a doubtful time on, which wait for the rest of the file to decide it.

@@ -72,7 +72,7 @@ fn rounded(ms: f64) -> Result<i64, &'static str> {
 fn scale_by_size(number: f64) -> Result<i64, &'static str> {
     rounded(match number.abs() {
         0.0 => 0.0,
-        // As likely a year, a turn's number or a spreadsheet's count of days.
+        // So small a number is as likely a year, a turn's number or a spreadsheet's count of days.
         ..1e8 => return Err("is too small to tell its unit"),
         ..1e11 => number * 1e3,
         ..1e14 => number,

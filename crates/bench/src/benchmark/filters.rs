@@ -77,7 +77,7 @@ impl Division {
         [&labels[..], &BUCKETS.map(Self::Buckets), &TIME_SLICES.map(time), &[Self::Whole]].concat()
     }
 
-    /// Its kind and its label.
+    /// The division's kind and its label.
     fn names(self) -> (&'static str, String) {
         let share = |groups: i64| short(100.0 / groups as f64);
         match self {

@@ -15,9 +15,9 @@ use memlane_core::{
 use serde_json::{Value, json};
 
 use crate::cli::values::count;
-use crate::cli::{InputFlags, SearchFlags, UsageError};
+use crate::cli::{InputFlags, SearchFlags, UsageError, check_apart, one_line};
 use crate::data::{Input, QueryFile, read_query_file};
-use crate::files::{check_apart, write_run_file};
+use crate::files::write_run_file;
 use crate::machine;
 use crate::measure::index::Index;
 use crate::measure::memory::MemorySpeed;
@@ -59,7 +59,7 @@ struct Session<'a> {
     flags: &'a Flags,
     input: Input,
     store: MemoryStore,
-    /// Each is read once.
+    /// The query files so far, so that each is read once.
     query_files: HashMap<(PathBuf, Option<PathBuf>), QueryFile>,
 }
 
@@ -83,7 +83,7 @@ pub fn run(flags: &Flags) -> Result<()> {
     let mut session = Session { flags, input, store: index.store, query_files: HashMap::new() };
     for (line, number) in std::io::stdin().lines().zip(1..) {
         let answer = line.map_err(Into::into).and_then(|line| session.answer(&line));
-        reply(&answer.map_err(|error| anyhow!("stdin, line {number}: {error:#}"))?)?;
+        reply(&answer.map_err(|error| anyhow!("stdin, line {number}: {}", one_line(&error)))?)?;
     }
     Ok(())
 }

@@ -31,7 +31,7 @@ pub struct Flags {
     /// Search widths of the tuned back end [default: 10,16,24,32,48,72,100,160,250,400]
     #[arg(long, value_name = "WIDTHS", value_delimiter = ',', value_parser = count(limits::MAX_EF))]
     ef: Vec<usize>,
-    /// Those of instant-distance, which needs a build for each [default: 10,32,100]
+    /// Search widths of instant-distance, which needs a build for each [default: 10,32,100]
     #[arg(long, value_name = "WIDTHS", value_delimiter = ',', value_parser = count(limits::MAX_EF))]
     reference_ef: Vec<usize>,
     /// Records that a search finds and scores exactly; at least 10

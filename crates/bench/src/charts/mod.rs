@@ -26,13 +26,14 @@ pub fn draw(csv: &Path, encoding: Option<Encoding>) -> Result<Vec<PathBuf>> {
     let folder = tables::chart_folder(csv)?;
     let info = RunInfo::read_beside(csv)?.unwrap_or_default();
     let subtitle = subtitle(&info);
+    let path_of = |name| folder.join(format!("{name}.png"));
 
     // Everything is drawn before anything is written, so that a failure leaves the old charts.
     let mut images = Vec::new();
-    for (chart, figure) in figures::of(table, &info) {
+    for (name, figure) in figures::of(table, &info) {
         let png =
             figure.to_png(&subtitle).map_err(|error| anyhow!("{}: {error}", csv.display()))?;
-        images.push((folder.join(chart.file_name()), png));
+        images.push((path_of(name), png));
     }
 
     fs::create_dir_all(&folder).map_err(cannot_write(&folder))?;
@@ -40,7 +41,7 @@ pub fn draw(csv: &Path, encoding: Option<Encoding>) -> Result<Vec<PathBuf>> {
         fs::write(path, png).map_err(cannot_write(path))?;
     }
     let paths: Vec<PathBuf> = images.into_iter().map(|(path, _)| path).collect();
-    let ours = figures::Chart::ALL.map(|chart| folder.join(chart.file_name()));
+    let ours = figures::NAMES.map(path_of);
     for stale in ours.iter().filter(|path| !paths.contains(path)) {
         if let Err(error) = fs::remove_file(stale)
             && error.kind() != ErrorKind::NotFound

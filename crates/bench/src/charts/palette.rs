@@ -1,8 +1,7 @@
 //! The colour and marker of each thing that the charts show. All are safe for colour-blind readers.
 
-use plotters::style::RGBColor;
-
 use super::plot::{Look, Marker, Stroke};
+use crate::charts::raster::Colour;
 use crate::labels::same_word;
 
 pub const SEQUENTIAL: &str = "sequential";
@@ -10,29 +9,29 @@ pub const SEQUENTIAL: &str = "sequential";
 /// The modes in the order of the legend, in Okabe and Ito's colours. The last three often
 /// coincide, so each is drawn with more gaps than the one under it.
 const MODES: [(&str, Look); 6] = [
-    (SEQUENTIAL, Look::new(RGBColor(51, 51, 51), Marker::Circle)),
-    ("task_parallel", Look::new(RGBColor(230, 159, 0), Marker::TriangleUp)),
-    ("data_parallel", Look::new(RGBColor(0, 158, 115), Marker::TriangleDown)),
-    ("full_parallel", Look::new(RGBColor(0, 114, 178), Marker::Square)),
-    ("combined", Look::new(RGBColor(213, 94, 0), Marker::Diamond).with_stroke(Stroke::Dashed)),
-    ("auto", Look::new(RGBColor(204, 121, 167), Marker::Star).with_stroke(Stroke::Dotted)),
+    (SEQUENTIAL, Look::new(Colour(51, 51, 51), Marker::Circle)),
+    ("task_parallel", Look::new(Colour(230, 159, 0), Marker::TriangleUp)),
+    ("data_parallel", Look::new(Colour(0, 158, 115), Marker::TriangleDown)),
+    ("full_parallel", Look::new(Colour(0, 114, 178), Marker::Square)),
+    ("combined", Look::new(Colour(213, 94, 0), Marker::Diamond).with_stroke(Stroke::Dashed)),
+    ("auto", Look::new(Colour(204, 121, 167), Marker::Star).with_stroke(Stroke::Dotted)),
 ];
 
 /// Paul Tol's muted colours, for everything that is not a mode.
 const OTHERS: [Look; 7] = [
-    Look::new(RGBColor(51, 34, 136), Marker::Circle),
-    Look::new(RGBColor(204, 102, 119), Marker::Square),
-    Look::new(RGBColor(68, 170, 153), Marker::TriangleUp),
-    Look::new(RGBColor(153, 153, 51), Marker::Diamond),
-    Look::new(RGBColor(136, 34, 85), Marker::TriangleDown),
-    Look::new(RGBColor(136, 204, 238), Marker::Cross),
-    Look::new(RGBColor(17, 119, 51), Marker::Star),
+    Look::new(Colour(51, 34, 136), Marker::Circle),
+    Look::new(Colour(204, 102, 119), Marker::Square),
+    Look::new(Colour(68, 170, 153), Marker::TriangleUp),
+    Look::new(Colour(153, 153, 51), Marker::Diamond),
+    Look::new(Colour(136, 34, 85), Marker::TriangleDown),
+    Look::new(Colour(136, 204, 238), Marker::Cross),
+    Look::new(Colour(17, 119, 51), Marker::Star),
 ];
 
-pub const GREY: RGBColor = RGBColor(119, 119, 119);
+pub const GREY: Colour = Colour(119, 119, 119);
 pub const GUIDE: Look = Look::line(GREY, Stroke::Guide);
-pub const OVERSUBSCRIBED: RGBColor = RGBColor(240, 240, 240);
-pub const MODEL_ONLY: RGBColor = RGBColor(252, 247, 232);
+pub const OVERSUBSCRIBED: Colour = Colour(240, 240, 240);
+pub const MODEL_ONLY: Colour = Colour(252, 247, 232);
 
 /// The name and look of one of our modes, however its case and separators are spelled.
 pub fn known_mode(name: &str) -> Option<(&'static str, Look)> {
@@ -58,7 +57,7 @@ pub fn ordered<'a>(usual: &[&'a str], names: impl Iterator<Item = &'a str>) -> V
 }
 
 /// `colour` at `strength` on white.
-pub fn tint(RGBColor(red, green, blue): RGBColor, strength: f64) -> RGBColor {
+pub fn tint(Colour(red, green, blue): Colour, strength: f64) -> Colour {
     let mix = |channel: u8| (255.0 - f64::from(255 - channel) * strength) as u8;
-    RGBColor(mix(red), mix(green), mix(blue))
+    Colour(mix(red), mix(green), mix(blue))
 }

@@ -1,6 +1,6 @@
 //! Where the vectors of a run come from.
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use memlane_core::{Query, Record};
 use memlane_corpus::TextVectorizer;
 use memlane_embed::{CachedEmbedder, EmbedError, MiniLm, Progress};
@@ -84,6 +84,5 @@ fn with_bar<T>(
         bar.set_length(total);
         bar.set_position(done);
     };
-    embed(&show)
-        .map_err(|error| anyhow::anyhow!("{error}; or search by keywords with --embedder none"))
+    embed(&show).map_err(|error| anyhow!("{error}; or search by keywords with --embedder none"))
 }

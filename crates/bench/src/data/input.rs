@@ -14,7 +14,7 @@ use crate::machine;
 use crate::terminal::warn;
 
 pub struct Input {
-    /// With distinct ids. Their vectors are complete only after [`VectorSource::fill_records`].
+    /// The records, with distinct ids. [`VectorSource::fill_records`] completes their vectors.
     pub records: Vec<Record>,
     pub source: VectorSource,
     pub name: String,
@@ -80,7 +80,7 @@ impl Input {
         })
     }
 
-    /// For a run that has no use for vectors.
+    /// Frees the records' vectors, for a run that has no use for them.
     pub fn drop_vectors(&mut self) {
         self.records.iter_mut().for_each(|record| record.embeddings = Vec::new());
         (self.source, self.dim) = (VectorSource::Nowhere, None);

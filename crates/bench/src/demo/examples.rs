@@ -12,7 +12,7 @@ use super::hits;
 use crate::terminal::{WIDTH, clip};
 
 const HITS_SHOWN: usize = 2;
-/// Each has to be embedded, which takes a real model milliseconds.
+/// Each candidate query has to be embedded, which takes a real model milliseconds.
 const IDENTIFIERS_TRIED: usize = 30;
 
 /// A query, and the record that should come first, where that is known.

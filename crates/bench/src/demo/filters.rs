@@ -5,11 +5,14 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use console::{Alignment, pad_str, style};
+use jiff::SignedDuration;
 use memlane_core::{Filter, Hit, MemoryStore, Query, Record, Role, SearchOptions};
 
 use super::examples::text;
-use super::hits::{DAY_MS, age, excerpt};
+use super::hits::{age, excerpt};
 use crate::terminal::{WIDTH, clip};
+
+const WEEK: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 const QUERIES_TRIED: usize = 120;
 const LABEL_WIDTH: usize = 21;
@@ -75,7 +78,7 @@ fn filters(found: &[Hit], now_ms: i64) -> Vec<(String, Filter)> {
         let all = || found.iter().filter_map(|hit| filter_of(&hit.record));
         all().find(|(_, filter)| !filter.matches(&found[0].record)).or_else(|| all().next())
     };
-    let week = Filter::new().since_ms(now_ms.saturating_sub(7 * DAY_MS as i64));
+    let week = Filter::new().since_ms(now_ms.saturating_sub(WEEK.as_millis() as i64));
     let is_dated = found.iter().any(|hit| hit.record.timestamp_ms.is_some());
     let filters = [
         Some(("none".into(), Filter::new())),

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
+use jiff::SignedDuration;
 use memlane_core::{Metric, Query, Record};
 use memlane_corpus::{AgentCorpus, AgentCorpusBuilder, PlantedFact, TextVectorizer};
 
@@ -79,7 +80,7 @@ impl History {
         Ok(Pending::Generated { builder: builder.seed(flags.seed), dim, queries })
     }
 
-    /// With a vector if the source of the records' vectors can make one.
+    /// The query, with a vector if the source of the records' vectors can make one.
     pub fn query(&self, text: &str) -> Result<Query> {
         let mut query = [Query::new(text).with_now_ms(self.now_ms)];
         self.source.fill_queries(&mut query)?;
@@ -102,13 +103,15 @@ impl History {
             (count > 0).then(|| counted(count, noun))
         };
         let oldest = self.records.iter().filter_map(|record| record.timestamp_ms).min();
-        let days = oldest.map(|oldest| self.now_ms.abs_diff(oldest).div_ceil(hits::DAY_MS));
+        let span =
+            oldest.map(|oldest| SignedDuration::from_millis(self.now_ms.saturating_sub(oldest)));
+        let days = span.map(|span| span.div_duration_f64(SignedDuration::from_hours(24)).ceil());
         let parts = [
             distinct("session", |record| record.session_id.as_deref()),
             distinct("agent", |record| record.agent_id.as_deref()),
             distinct("role", |record| record.role.map(|role| role.as_str())),
             distinct("tool", |record| record.tool.as_deref()),
-            days.filter(|&days| days > 0).map(|days| counted(days as usize, "day")),
+            days.filter(|&days| days > 0.0).map(|days| counted(days as usize, "day")),
         ];
         let parts: Vec<String> = parts.into_iter().flatten().collect();
         let across = if parts.is_empty() { "" } else { ", across " };

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use console::style;
+use jiff::SignedDuration;
 use memlane_core::{Analyzer, BranchHit, Hit, Record};
 
 use crate::terminal::{WIDTH, clip, indented};
 
-pub const DAY_MS: u64 = 86_400_000;
 /// What the numbers before a hit's text take.
 const NUMBERS_WIDTH: usize = 41;
 /// The words that a snippet shows before the first one that matches.
@@ -15,16 +15,16 @@ const LEAD_WORDS: usize = 3;
 /// A match further into a record than this many words is not looked for.
 const MAX_WORDS: usize = 5_000;
 
-/// Like `user` or `tool_output db_query`.
+/// A record's role and tool, like `user` or `tool_output db_query`.
 pub fn speaker(record: &Record) -> String {
     let parts = [record.role.map(|role| role.as_str()), record.tool.as_deref()];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
 pub fn age(record: &Record, now_ms: i64) -> Option<String> {
-    let ms = now_ms.saturating_sub(record.timestamp_ms?).max(0) as u64;
-    Some(match ms / DAY_MS {
-        0 => format!("{}h", ms / 3_600_000),
+    let age = SignedDuration::from_millis(now_ms.saturating_sub(record.timestamp_ms?).max(0));
+    Some(match age.as_hours() / 24 {
+        0 => format!("{}h", age.as_hours()),
         days @ 1..1000 => format!("{days}d"),
         days => format!("{}y", days / 365),
     })

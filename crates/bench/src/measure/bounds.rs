@@ -13,7 +13,7 @@ use super::stats::median;
 const SCANS: usize = 20;
 const PASSES: usize = 5;
 
-/// A branch that did not run has none.
+/// The rates at which the branches read the index. A branch that did not run has none.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct ReadRates {
     pub index_mb: f64,

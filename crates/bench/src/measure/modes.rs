@@ -16,7 +16,7 @@ use crate::tables::SweepRow;
 /// What to time, and how carefully.
 pub struct Plan {
     pub modes: Vec<ParallelMode>,
-    /// In rising order.
+    /// The thread counts, in rising order.
     pub threads: Vec<usize>,
     pub effort: Effort,
     pub options: SearchOptions,

@@ -16,7 +16,7 @@ pub struct Noise {
 }
 
 impl Noise {
-    /// Of the setups' samples, which were taken from `start` on.
+    /// The noise in the setups' samples, which were taken from `start` on.
     pub fn of<'a>(mut samples: impl Iterator<Item = &'a Vec<Sample>>, start: Steal) -> Self {
         let first = samples.next().map_or(Vec::new(), |first| pass_times(first));
         let spread = |own: &Vec<Sample>| {

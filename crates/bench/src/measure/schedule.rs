@@ -39,7 +39,7 @@ pub struct Schedule {
 
 #[derive(Debug, Default)]
 pub struct Served {
-    /// Of every request. One that was never sent has waited until the run gave up.
+    /// The latency of every request. One that was never sent has waited until the run gave up.
     pub latencies_ms: Vec<f64>,
     /// The numbers of those that were answered.
     pub answered: Vec<usize>,

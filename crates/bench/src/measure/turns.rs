@@ -20,7 +20,7 @@ use crate::terminal::progress;
 
 /// Long enough that starting and ending a turn cost next to nothing.
 const TURN_MS: f64 = 4.0;
-/// With fewer in a slice, threads would idle noticeably while the last query ends.
+/// With fewer queries in a slice, threads would idle noticeably while the last one ends.
 const QUERIES_PER_THREAD: usize = 32;
 
 /// How long to measure.

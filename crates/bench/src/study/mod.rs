@@ -11,7 +11,7 @@ use anyhow::Result;
 use memlane_core::{Branch, Hit, Query, Record, StoreBuilder, usable_cores};
 pub use report::{print_files, print_files_in, print_modes, report_load};
 
-use crate::files::check_apart;
+use crate::cli::check_apart;
 use crate::labels::{counted, interval};
 use crate::machine;
 use crate::measure::bounds::ReadRates;
@@ -46,7 +46,7 @@ impl Care {
         }
     }
 
-    /// With whichever of these the user has set.
+    /// These settings, with the numbers of queries and repeats that the user has set.
     pub fn with(self, queries: Option<usize>, repeats: Option<usize>) -> Self {
         let effort = Effort { repeats: repeats.unwrap_or(self.effort.repeats), ..self.effort };
         Self { queries: queries.unwrap_or(self.queries), effort, ..self }

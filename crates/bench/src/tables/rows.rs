@@ -134,7 +134,7 @@ rows! {
         ef: Option<usize>,
         /// Recall@10 against exact search, or for BM25 against labelled evidence.
         recall: Option<f64>,
-        /// The same at 100.
+        /// Recall@100, against the same truth.
         recall_100: Option<f64>,
         /// Queries a second.
         throughput_qps: Option<f64>,

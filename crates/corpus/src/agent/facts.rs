@@ -46,7 +46,7 @@ struct Fact {
     sessions: Vec<usize>,
 }
 
-/// Which session states what. It is settled first, so that sessions can be written in parallel.
+/// Which session states what. It is decided first, so that sessions can be written in parallel.
 #[derive(Debug, Clone, Default)]
 pub(super) struct FactPlan {
     facts: Vec<Fact>,

@@ -12,13 +12,14 @@ use rayon::prelude::*;
 use self::facts::FactPlan;
 pub use self::facts::PlantedFact;
 use self::session::Session;
+use crate::coined;
 use crate::random::Rng;
-use crate::{DAY_MS, TextVectorizer, coined};
+use crate::vectorizer::TextVectorizer;
 
-/// 2026-03-01 00:00 UTC.
+/// The end of the history: 2026-03-01 00:00 UTC.
 const NOW_MS: i64 = 1_772_323_200_000;
-/// From 2025-09-01.
-const HISTORY_MS: i64 = 181 * DAY_MS;
+/// The length of the history, which starts on 2025-09-01.
+const HISTORY_MS: i64 = jiff::SignedDuration::from_hours(181 * 24).as_millis() as i64;
 const MAX_REDRAWS: usize = 8;
 /// A record's struct, text, labels, metadata and allocator overhead.
 const BYTES_BESIDE_VECTOR: usize = 1_400;
@@ -119,7 +120,7 @@ impl AgentCorpus {
     }
 
     /// `count` different unfiltered questions about what happened in the sessions.
-    /// None is the text of a record.
+    /// No question is the text of a record.
     pub fn queries(&self, count: usize) -> Vec<Query> {
         let contents: HashSet<&str> = self.records.iter().map(|r| r.content.as_str()).collect();
         let mut rng = Rng::stream(self.settings.seed, "agent queries", 0);

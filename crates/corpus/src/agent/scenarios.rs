@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use memlane_core::Role;
 
-use crate::data_lines;
+use crate::text::data_lines;
 
 const FILES: [(&str, &str); 7] = [
     ("ops-agent", include_str!("../../data/scenarios/ops.txt")),

@@ -1,11 +1,12 @@
 //! Writes one session: its tasks, the small talk around them, and any planted fact.
 
+use jiff::tz::Offset;
+use jiff::{Timestamp, ToSpan};
 use memlane_core::{Record, Role};
 
+use super::AgentCorpusBuilder;
 use super::facts::{FactPlan, Statement};
 use super::scenarios::{SCENARIOS, Scenario, Step};
-use super::{AgentCorpusBuilder, HISTORY_MS, NOW_MS};
-use crate::DAY_MS;
 use crate::grammar::{Scene, sentence_case};
 use crate::random::Rng;
 
@@ -38,9 +39,8 @@ impl<'a> Session<'a> {
         let (share_start, share_end) =
             (settings.share_start_ms(index), settings.share_start_ms(index + 1));
         let start_ms = share_start + (rng.unit() * (share_end - share_start) as f64 / 2.0) as i64;
-        let (last_month, next_month) = months_around(start_ms);
-        scene.fix_value("month", last_month.to_owned());
-        scene.fix_value("next_month", next_month.to_owned());
+        scene.fix_value("month", month_name(start_ms, -1));
+        scene.fix_value("next_month", month_name(start_ms, 1));
         let first_scenario = rng.pick(&SCENARIOS);
         Self {
             settings,
@@ -179,15 +179,10 @@ impl<'a> Session<'a> {
     }
 }
 
-/// The months before and after the one in which a moment of the history lies.
-fn months_around(time_ms: i64) -> (&'static str, &'static str) {
-    const MONTHS: [&str; 8] =
-        ["August", "September", "October", "November", "December", "January", "February", "March"];
-    /// The days of the history on which October to February begin.
-    const FIRST_DAYS: [i64; 5] = [30, 61, 91, 122, 153];
-    let day = (time_ms - (NOW_MS - HISTORY_MS)) / DAY_MS;
-    let before = FIRST_DAYS.partition_point(|&first| first <= day);
-    (MONTHS[before], MONTHS[before + 2])
+/// The name of the month that is `months` after the one in which `time_ms` lies.
+fn month_name(time_ms: i64, months: i8) -> String {
+    let time = Timestamp::from_millisecond(time_ms).expect("the history is within the calendar");
+    Offset::UTC.to_datetime(time).saturating_add(months.months()).strftime("%B").to_string()
 }
 
 /// The id that a fact stated in this session gets.
@@ -199,7 +194,7 @@ fn record_id(session: usize, turn: usize) -> String {
     format!("s{session}-{turn}")
 }
 
-/// From half to one and a half times the mean.
+/// The number of a session's records: from half to one and a half times the mean.
 fn length(settings: &AgentCorpusBuilder, session: usize) -> usize {
     let (mean, spread) = (settings.turns, settings.turns / 2);
     let mut rng = Rng::stream(settings.seed, "session length", session);

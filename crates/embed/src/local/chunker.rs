@@ -4,16 +4,16 @@ use std::ops::Range;
 
 use tokenizers::Tokenizer;
 
-use crate::EmbedError;
+use crate::error::EmbedError;
 
 /// The tokenizer needs about a hundred times a text's size, so a long text is fed to it in pieces.
 const PIECE_BYTES: usize = 64 << 10;
 
 /// One input of the model.
 pub(super) struct Window {
-    /// Its place in the text, in bytes.
+    /// The window's place in the text, in bytes.
     pub(super) range: Range<usize>,
-    /// Its tokens, between the two markers.
+    /// The window's tokens, between the two markers.
     pub(super) token_ids: Vec<i32>,
 }
 
@@ -38,20 +38,18 @@ impl Chunker {
         max_tokens: usize,
         overlap: usize,
     ) -> Result<Self, EmbedError> {
-        let mut tokenizer = Tokenizer::from_bytes(tokenizer_json).map_err(EmbedError::model)?;
+        let mut tokenizer = Tokenizer::from_bytes(tokenizer_json).map_err(EmbedError::runtime)?;
         // The file asks for every text to be padded or cut to 128 tokens.
-        tokenizer.with_padding(None).with_truncation(None).map_err(EmbedError::model)?;
+        tokenizer.with_padding(None).with_truncation(None).map_err(EmbedError::runtime)?;
         // "[SEP]" in a user's text is only text.
         tokenizer.set_encode_special_tokens(true);
         let marker =
             |bert, roberta| match tokenizer.token_to_id(bert).or(tokenizer.token_to_id(roberta)) {
                 Some(id) => Ok(id.cast_signed()),
-                None => {
-                    Err(EmbedError::model(format_args!("its tokenizer lacks {bert} and {roberta}")))
-                }
+                None => Err(EmbedError::Model(format!("its tokenizer lacks {bert} and {roberta}"))),
             };
         // MPNet's vocabulary has both pairs, and only its template tells.
-        let template = tokenizer.encode("", true).map_err(EmbedError::model)?;
+        let template = tokenizer.encode("", true).map_err(EmbedError::runtime)?;
         let (start_marker, end_marker) = match *template.get_ids() {
             [start, end] => (start.cast_signed(), end.cast_signed()),
             _ => (marker("[CLS]", "<s>")?, marker("[SEP]", "</s>")?),
@@ -78,7 +76,7 @@ impl Chunker {
         let mut done = 0;
         while done < text.len() {
             let piece = first_piece(&text[done..]);
-            let encoding = self.tokenizer.encode(piece, false).map_err(EmbedError::model)?;
+            let encoding = self.tokenizer.encode(piece, false).map_err(EmbedError::runtime)?;
             let (words, offsets) = (encoding.get_word_ids(), encoding.get_offsets());
             tokens.extend(encoding.get_ids().iter().enumerate().map(|(index, id)| Token {
                 id: id.cast_signed(),

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use rten::{Model, ModelOptions, RunOptions, ThreadPool, Value};
 
 use super::chunker::{Chunker, Window};
-use crate::embedder::{add_scaled, normalized};
-use crate::{Chunk, EmbedError};
+use crate::embedder::{Chunk, add_scaled, normalized};
+use crate::error::EmbedError;
 
 /// Enough rows to make reading the weights worth while, and few enough to stay in a core's cache.
 const BATCH_TOKENS: usize = 512;
@@ -22,7 +22,7 @@ pub(crate) struct Encoder {
     chunker: Chunker,
     pool: Arc<ThreadPool>,
     threads: usize,
-    /// Instead of the mean of all.
+    /// Whether a vector is the first token's state, and not the mean of all.
     pools_first_token: bool,
 }
 
@@ -37,7 +37,7 @@ impl Encoder {
         let threads = thread::available_parallelism().map_or(1, NonZero::get);
         let pool = Arc::new(ThreadPool::with_num_threads(threads));
         Ok(Self {
-            model: model.map_err(EmbedError::model)?,
+            model: model.map_err(EmbedError::runtime)?,
             chunker,
             pool,
             threads,
@@ -75,17 +75,18 @@ impl Encoder {
             mask[used].fill(1);
         }
 
-        let node = |name| self.model.node_id(name).map_err(EmbedError::model);
+        let node = |name| self.model.node_id(name).map_err(EmbedError::runtime);
         let input = |name, data: Vec<i32>| {
-            Ok((node(name)?, Value::from_shape(shape, data).map_err(EmbedError::model)?.into()))
+            Ok((node(name)?, Value::from_shape(shape, data).map_err(EmbedError::runtime)?.into()))
         };
         let mut inputs = vec![input("input_ids", ids)?, input("attention_mask", mask)?];
         inputs.extend(input("token_type_ids", zeros).ok());
         let output = node("last_hidden_state").or_else(|_| node("token_embeddings"))?;
         let options = RunOptions::default().with_thread_pool(Some(Arc::clone(&self.pool)));
         let outputs = self.model.run_n(inputs, [output], Some(options));
-        let [states] = outputs.map_err(EmbedError::model)?;
-        let ([_, _, dim], states) = states.into_shape_vec::<f32, 3>().map_err(EmbedError::model)?;
+        let [states] = outputs.map_err(EmbedError::runtime)?;
+        let ([_, _, dim], states) =
+            states.into_shape_vec::<f32, 3>().map_err(EmbedError::runtime)?;
 
         for (job, row) in batch.iter_mut().zip(states.chunks(width * dim)) {
             let mut sum = vec![0.0; dim];

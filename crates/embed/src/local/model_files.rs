@@ -8,9 +8,10 @@ use std::time::Duration;
 use ring::digest::{SHA256, digest};
 
 use super::download::download;
+use crate::error::EmbedError;
 use crate::http::without_credentials;
 use crate::paths::{create_private_dir, create_private_file};
-use crate::{DownloadProgress, EmbedError};
+use crate::progress::DownloadProgress;
 
 #[cfg(test)]
 mod tests;

@@ -26,12 +26,12 @@ const SETTINGS: [&str; 8] = [
 ];
 
 pub(super) struct Conversation {
-    /// If not, these are just records that stand side by side.
+    /// Whether these are the turns of a chat, and not just records that stand side by side.
     is_chat: bool,
     /// What the object around the messages says of them all.
     shared: Draft,
     tools: ToolNames,
-    /// Held to the end, as only all of them tell which session this is.
+    /// The turns, held to the end, as only all of them tell which session this is.
     turns: Vec<(u128, Draft)>,
 }
 
@@ -120,7 +120,7 @@ pub(super) fn read_whole(
     items: &mut Vec<Item>,
 ) -> Result<Conversation, Fault> {
     let here = |cause: Cause| cause.at(line);
-    // Each with its role if it is a bare text, and not a message.
+    // What was said, each with its role if it is a bare text, and not a message.
     let mut said = Vec::new();
     for key in ["system", "instructions"] {
         said.extend(fields.take(&[key]).map_err(here)?.map(|prompt| (prompt, Some(Role::System))));

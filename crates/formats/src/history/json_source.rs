@@ -15,7 +15,7 @@ use crate::text_file::TextFile;
 pub(crate) struct JsonSource {
     objects: Objects,
     names: TurnNames,
-    /// For conversations that name none.
+    /// The session of conversations that name none.
     session: Option<String>,
     /// The loose objects of one array, or of no array, with that array's number.
     run: Option<(Option<usize>, Conversation)>,

@@ -46,7 +46,7 @@ enum Style {
     LangChain(Role),
     /// An item of the Responses API that is no message.
     Item,
-    /// With `"type": "message"`.
+    /// A message with `"type": "message"`.
     Typed,
     Plain,
 }

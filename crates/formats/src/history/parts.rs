@@ -12,11 +12,11 @@ use crate::source::Item;
 pub(super) const NOT_TEXT: &str = "a part that is not text";
 const NO_TEXT: &str = "a message without text";
 
-/// By the id of the call, which is all that many results give.
+/// The name of each call's tool by the call's id, which is all that many results give.
 pub(super) type ToolNames = HashMap<String, String>;
 
 struct Part {
-    /// Unless it is the message's own.
+    /// The part's role, unless that is the message's own.
     role: Option<Role>,
     tool: Option<String>,
     text: String,

@@ -24,7 +24,7 @@ pub(super) fn turn_key(draft: &Draft) -> u128 {
 #[derive(Default)]
 pub(super) struct TurnNames {
     chats_by_opening: HashMap<String, usize>,
-    /// For turns whose session is given. Another conversation of the file may continue it.
+    /// The ids of turns whose session is given. Another conversation of the file may continue it.
     in_given_session: DerivedIds,
 }
 

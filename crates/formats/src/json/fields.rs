@@ -17,7 +17,7 @@ pub(crate) struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    /// From keys and the JSON of their values.
+    /// The fields with these keys, each with the JSON of its value.
     pub(crate) fn of(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
         let fields = pairs.map(|(key, json)| Field { key: key.into(), json }).collect();
         Self { fields, missing: Vec::new() }

@@ -11,7 +11,7 @@ use crate::error::{Cause, FormatError};
 use crate::json::{Field, Fields};
 
 const LAYOUT: Layout = Layout("LoCoMo");
-/// From 1. The fifth kind asks about what was never said.
+/// The kinds of question, numbered from 1. The fifth kind asks about what was never said.
 const CATEGORIES: [&str; 4] = ["multi-hop", "temporal", "open-domain", "single-hop"];
 
 #[derive(Deserialize)]

@@ -19,24 +19,24 @@ use crate::json::{Field, Fields, Objects};
 /// The records of one store, and the questions that are put to it.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Collection {
-    /// With distinct ids, in the order in which they happened.
+    /// The records, with distinct ids, in the order in which they happened.
     pub records: Vec<Record>,
-    /// Only those that have a relevant record.
+    /// The questions that have a relevant record.
     pub questions: Vec<Question>,
 }
 
 /// A query and its labels.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Question {
-    /// Distinct within the data set.
+    /// The question's id, distinct within the data set.
     pub id: String,
-    /// With the data set's own "now", if it has dates.
+    /// The query, with the data set's own "now", if it has dates.
     pub query: Query,
     /// The kinds of question that it counts among.
     pub categories: Vec<String>,
     /// The ids of the records that answer it, each with a grade above 0.
     pub relevant: BTreeMap<String, u32>,
-    /// The same for sessions, where the data set labels them.
+    /// The sessions that answer it and their grades, where the data set labels them.
     pub relevant_sessions: BTreeMap<String, u32>,
     /// Records that once answered it, and should now rank below the relevant ones.
     pub outdated: Vec<String>,

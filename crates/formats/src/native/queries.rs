@@ -25,7 +25,7 @@ const KNOWN_KEYS: &str =
 /// A query from a file.
 #[derive(Debug, Clone, PartialEq)]
 pub struct NamedQuery {
-    /// Unique in its file. The third query is `q3` unless the file names it.
+    /// The id, unique in its file. The third query is `q3` unless the file names it.
     pub id: String,
     /// What to search for.
     pub query: Query,

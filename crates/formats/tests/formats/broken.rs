@@ -133,3 +133,14 @@ fn messages_are_short_and_cannot_drive_a_terminal() {
         assert_printable(&read_records(payload.as_ref(), Metric::Cosine).unwrap_err().to_string());
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_failure_to_read_keeps_the_systems_error_as_its_source() {
+    use std::error::Error;
+
+    let error = read_records("/dev/null/below".as_ref(), Metric::Cosine).unwrap_err();
+    let source = error.source().unwrap().downcast_ref::<std::io::Error>().unwrap();
+    assert_eq!(source.kind(), std::io::ErrorKind::NotADirectory);
+    assert_eq!(error.to_string(), format!("/dev/null/below: cannot read the file: {source}"));
+}

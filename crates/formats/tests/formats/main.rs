@@ -15,6 +15,7 @@ mod runs;
 mod sessions;
 mod tables;
 mod times;
+#[cfg(feature = "npy")]
 mod vectors;
 
 use std::fs;

@@ -37,6 +37,7 @@ fn singles_by_rows_and_doubles_by_columns_give_the_same_vectors() {
 
 #[test]
 fn a_matrix_that_does_not_fit_is_refused_with_the_cause() {
+    let brackets = "[".repeat(60);
     let empty = |kind, shape| {
         matrix(&format!("{{'descr': '{kind}', 'fortran_order': False, 'shape': {shape}}}"), [])
     };
@@ -48,6 +49,8 @@ fn a_matrix_that_does_not_fit_is_refused_with_the_cause() {
         (empty("<f2", "(2, 3)"), "astype('float32')"),
         (empty("<f4", "(2,)"), "the shape is \"2\""),
         (empty("<f4", "(2, 99999999999)"), "1 to 8192 dimensions"),
+        (empty("<f4", "(99999999999, 99999999999)"), "1 to 8192 dimensions"),
+        (empty("<f4", &*brackets), "numpy.save"),
         (b"PK\x03\x04 an npz archive".to_vec(), "numpy.save"),
     ] {
         let message = read(&bytes).unwrap_err().to_string();

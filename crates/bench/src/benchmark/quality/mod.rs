@@ -13,8 +13,8 @@ use memlane_core::{Hit, MemoryStore, Ranking, Record};
 use memlane_formats::{Collection, Question, write_qrels, write_run};
 use systems::System;
 
-use crate::cli::values;
-use crate::files::{check_apart, check_writable, write_buffered};
+use crate::cli::{check_apart, values};
+use crate::files::{check_writable, write_buffered};
 use crate::machine;
 use crate::measure::relevance::Marks;
 use crate::study::print_files;

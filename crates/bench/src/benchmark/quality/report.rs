@@ -18,7 +18,7 @@ type MarksOf = fn(&Outcome) -> Option<Marks>;
 const LEVELS: [(&str, MarksOf); 2] =
     [("record", |outcome| Some(outcome.records)), ("session", |outcome| outcome.sessions)];
 
-/// By level, then by category, then by system.
+/// The table's rows, ordered by level, then by category, then by system.
 pub fn rows(dataset: &Dataset, systems: &[System], outcomes: &[Vec<Outcome>]) -> Vec<QualityRow> {
     let categories = dataset.questions().flat_map(|question| &question.categories);
     let categories =

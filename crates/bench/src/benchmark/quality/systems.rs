@@ -15,7 +15,7 @@ pub struct System {
     pub first_chunk_only: bool,
 }
 
-/// Those that the data set's vectors allow.
+/// The systems that the data set's vectors allow.
 pub fn all(dataset: &Dataset) -> Vec<System> {
     let system = |name: &str, options: SearchOptions| System {
         name: name.into(),

@@ -52,7 +52,7 @@ pub struct Flags {
     /// Use these queries (JSON lines) instead of generated ones
     #[arg(long, value_name = "FILE")]
     pub query_file: Option<PathBuf>,
-    /// Their vectors: a matrix with a row for each line of --query-file
+    /// The queries' vectors: a matrix with a row for each line of --query-file
     #[arg(long, value_name = "FILE.npy", requires = "query_file")]
     pub query_vectors: Option<PathBuf>,
     /// Write the hits on the largest corpus as a TREC run
@@ -84,7 +84,7 @@ impl Flags {
     fn effective_ef(&self) -> usize {
         match self.dense {
             DenseBackend::Tuned => self.search.ef,
-            // It returns only ef nodes, and the store would scan for the rest.
+            // instant-distance returns only ef nodes, and the store would scan for the rest.
             _ => self.search.ef.max(self.search.candidates).max(self.search.top_k),
         }
     }
@@ -93,7 +93,7 @@ impl Flags {
         MemoryStore::builder().metric(self.metric).dense_backend(self.dense).ef(self.effective_ef())
     }
 
-    /// For the charts' subtitle.
+    /// The search's settings, for the charts' subtitle.
     pub fn describe_search(&self) -> String {
         let dense = format!("{} HNSW at ef {}", self.dense.as_str(), self.effective_ef());
         let branches = match self.search.branch {

@@ -8,7 +8,8 @@ pub use flags::Flags;
 use memlane_core::{Branch, DenseBackend, Ranking};
 use workload::Workload;
 
-use crate::files::{check_apart, check_writable, write_run_file};
+use crate::cli::check_apart;
+use crate::files::{check_writable, write_run_file};
 use crate::labels::{counted, duration, measure};
 use crate::machine;
 use crate::measure::index::Index;

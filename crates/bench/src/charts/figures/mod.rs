@@ -20,91 +20,54 @@ use crate::labels;
 use crate::tables::{RunInfo, Table};
 use sweep::Sweep;
 
-#[derive(Clone, Copy)]
-pub enum Chart {
-    Speedup,
-    Efficiency,
-    Throughput,
-    Latency,
-    StageBreakdown,
-    Amdahl,
-    Scaling,
-    BuildSpeedup,
-    RecallThroughput,
-    MixedLoad,
-    Filters,
-    Quality,
-    QualityByCategory,
-    Cost,
-}
+/// The name of every chart that some table has. Its file is `NAME.png`.
+pub const NAMES: [&str; 14] = [
+    "speedup",
+    "efficiency",
+    "throughput",
+    "latency",
+    "stage_breakdown",
+    "amdahl",
+    "scaling",
+    "build_speedup",
+    "recall_throughput",
+    "mixed_load",
+    "filters",
+    "quality",
+    "quality_by_category",
+    "cost",
+];
 
-impl Chart {
-    pub const ALL: [Self; 14] = [
-        Self::Speedup,
-        Self::Efficiency,
-        Self::Throughput,
-        Self::Latency,
-        Self::StageBreakdown,
-        Self::Amdahl,
-        Self::Scaling,
-        Self::BuildSpeedup,
-        Self::RecallThroughput,
-        Self::MixedLoad,
-        Self::Filters,
-        Self::Quality,
-        Self::QualityByCategory,
-        Self::Cost,
-    ];
-
-    pub fn file_name(self) -> &'static str {
-        match self {
-            Self::Speedup => "speedup.png",
-            Self::Efficiency => "efficiency.png",
-            Self::Throughput => "throughput.png",
-            Self::Latency => "latency.png",
-            Self::StageBreakdown => "stage_breakdown.png",
-            Self::Amdahl => "amdahl.png",
-            Self::Scaling => "scaling.png",
-            Self::BuildSpeedup => "build_speedup.png",
-            Self::RecallThroughput => "recall_throughput.png",
-            Self::MixedLoad => "mixed_load.png",
-            Self::Filters => "filters.png",
-            Self::Quality => "quality.png",
-            Self::QualityByCategory => "quality_by_category.png",
-            Self::Cost => "cost.png",
-        }
-    }
-}
-
-/// The figures that `table` has data for.
-pub fn of(table: Table, info: &RunInfo) -> Vec<(Chart, Figure)> {
+/// The figures that `table` has data for, each with one of [`NAMES`].
+pub fn of(table: Table, info: &RunInfo) -> Vec<(&'static str, Figure)> {
     let mut figures = match table {
         Table::Sweep(rows) => {
             let sweep = Sweep::new(rows, info);
             vec![
-                (Chart::Speedup, speedup::speedup(&sweep)),
-                (Chart::Efficiency, speedup::efficiency(&sweep)),
-                (Chart::Throughput, speedup::throughput(&sweep)),
-                (Chart::Latency, timing::latency(&sweep)),
-                (Chart::StageBreakdown, timing::stages(&sweep)),
-                (Chart::Amdahl, amdahl::figure(&sweep)),
-                (Chart::Scaling, scaling::figure(&sweep)),
+                ("speedup", speedup::speedup(&sweep)),
+                ("efficiency", speedup::efficiency(&sweep)),
+                ("throughput", speedup::throughput(&sweep)),
+                ("latency", timing::latency(&sweep)),
+                ("stage_breakdown", timing::stages(&sweep)),
+                ("amdahl", amdahl::figure(&sweep)),
+                ("scaling", scaling::figure(&sweep)),
             ]
         }
-        Table::Build(rows) => vec![(Chart::BuildSpeedup, build::figure(rows, info))],
-        Table::Recall(rows) => vec![(Chart::RecallThroughput, recall::figure(rows))],
-        Table::Mixed(rows) => vec![(Chart::MixedLoad, mixed::figure(rows))],
-        Table::Filters(rows) => vec![(Chart::Filters, filters::figure(rows))],
+        Table::Build(rows) => vec![("build_speedup", build::figure(rows, info))],
+        Table::Recall(rows) => vec![("recall_throughput", recall::figure(rows))],
+        Table::Mixed(rows) => vec![("mixed_load", mixed::figure(rows))],
+        Table::Filters(rows) => vec![("filters", filters::figure(rows))],
         Table::Quality(rows) => vec![
-            (Chart::Quality, quality::overall(&rows)),
-            (Chart::QualityByCategory, quality::by_category(&rows)),
+            ("quality", quality::overall(&rows)),
+            ("quality_by_category", quality::by_category(&rows)),
         ],
         Table::Peers(rows) => vec![
-            (Chart::RecallThroughput, peers::curves(&rows)),
-            (Chart::Latency, peers::latency(&rows)),
-            (Chart::Cost, peers::cost(&rows)),
+            ("recall_throughput", peers::curves(&rows)),
+            ("latency", peers::latency(&rows)),
+            ("cost", peers::cost(&rows)),
         ],
     };
+    debug_assert!(figures.iter().all(|(name, _)| NAMES.contains(name)));
     figures.retain(|(_, figure)| !figure.panels.is_empty());
     figures
 }

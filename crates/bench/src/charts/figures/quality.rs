@@ -1,9 +1,8 @@
 //! How well each ranking finds the labelled records.
 
-use plotters::style::RGBColor;
-
 use crate::charts::palette;
 use crate::charts::plot::{Axis, Bar, Figure, Key, Panel};
+use crate::charts::raster::Colour;
 use crate::labels::counted;
 use crate::measure::stats::Estimate;
 use crate::tables::QualityRow;
@@ -39,7 +38,7 @@ fn kind(row: &QualityRow) -> usize {
     }
 }
 
-fn colour(kind: usize) -> RGBColor {
+fn colour(kind: usize) -> Colour {
     let (_, index, strength) = KINDS[kind];
     palette::tint(palette::other(index).colour, strength)
 }

@@ -1,11 +1,10 @@
 //! Bars of time by mode: latency percentiles, and the stages of a query.
 
-use plotters::style::RGBColor;
-
 use super::records;
 use super::sweep::{Mode, Sweep, shared_threads};
 use crate::charts::palette;
 use crate::charts::plot::{Axis, Bar, Figure, Key, Panel};
+use crate::charts::raster::Colour;
 use crate::labels;
 use crate::tables::SweepRow;
 
@@ -20,11 +19,11 @@ struct Lane {
 enum Paint {
     /// The mode's colour at this strength.
     Mode(f64),
-    Fixed(RGBColor),
+    Fixed(Colour),
 }
 
 impl Paint {
-    fn colour(self, of_mode: RGBColor) -> RGBColor {
+    fn colour(self, of_mode: Colour) -> Colour {
         match self {
             Self::Mode(strength) => palette::tint(of_mode, strength),
             Self::Fixed(colour) => colour,
@@ -45,19 +44,19 @@ const STAGES: [Lane; 4] = [
     Lane {
         label: "sparse (BM25)",
         value: |row| Some(row.avg_sparse_ms),
-        paint: Paint::Fixed(RGBColor(51, 34, 136)),
+        paint: Paint::Fixed(Colour(51, 34, 136)),
     },
     Lane {
         label: "dense (vectors)",
         value: |row| Some(row.avg_dense_ms),
-        paint: Paint::Fixed(RGBColor(136, 204, 238)),
+        paint: Paint::Fixed(Colour(136, 204, 238)),
     },
     Lane {
         label: "fusion",
         value: |row| Some(row.avg_fusion_ms),
-        paint: Paint::Fixed(RGBColor(136, 34, 85)),
+        paint: Paint::Fixed(Colour(136, 34, 85)),
     },
-    Lane { label: "whole query", paint: Paint::Fixed(RGBColor(187, 187, 187)), ..MEAN },
+    Lane { label: "whole query", paint: Paint::Fixed(Colour(187, 187, 187)), ..MEAN },
 ];
 
 pub fn latency(sweep: &Sweep) -> Figure {
@@ -82,7 +81,7 @@ fn figure(title: &str, x_title: &str, sweep: &Sweep, lanes: &[Lane]) -> Figure {
         .sizes
         .iter()
         .map(|(&size, rows)| panel(size, x_title, &sweep.at_full_width(rows), lanes));
-    let key = |lane: &Lane| (lane.label.into(), Key::Fill(lane.paint.colour(RGBColor(51, 51, 51))));
+    let key = |lane: &Lane| (lane.label.into(), Key::Fill(lane.paint.colour(Colour(51, 51, 51))));
     let mut shown = sweep.sizes.values().flat_map(|rows| sweep.at_full_width(rows));
     let oversubscribed = shown.any(|(_, row)| !sweep.threads.fits(row.num_threads));
     Figure { keys: lanes.iter().map(key).collect(), ..Figure::new(title, panels.collect()) }

@@ -1,12 +1,8 @@
 //! The legend, which has its own rows above the panels and so never covers data.
 
-use anyhow::Result;
-use plotters::style::RGBColor;
-use plotters::style::text_anchor::HPos;
-
 use super::look::INK;
 use super::{Figure, Look, Series};
-use crate::charts::raster::{Canvas, Font, Rect, Xy};
+use crate::charts::raster::{Align, Canvas, Colour, Font, Rect, Xy};
 
 const FONT: Font = Font::regular(23.0);
 const ROW_HEIGHT: f64 = 34.0;
@@ -17,7 +13,7 @@ const ENTRY_GAP: f64 = 30.0;
 #[derive(Clone, Copy)]
 pub enum Key {
     Series(Look),
-    Fill(RGBColor),
+    Fill(Colour),
 }
 
 impl Key {
@@ -70,23 +66,22 @@ impl Legend {
         legend
     }
 
-    pub fn draw(&self, canvas: &Canvas, corner: Xy) -> Result<()> {
+    pub fn draw(&self, canvas: &mut Canvas, corner: Xy) {
         for (label, key, offset) in &self.entries {
             let (x, y) = (corner.0 + offset.0, corner.1 + offset.1);
             let middle = (x + key.width() / 2.0, y);
             match *key {
                 Key::Series(look) => {
-                    look.draw_line(canvas, &[(x, y), (x + key.width(), y)])?;
-                    look.draw_marker(canvas, middle, 7.5)?;
+                    look.draw_line(canvas, &[(x, y), (x + key.width(), y)]);
+                    look.draw_marker(canvas, middle, 7.5);
                 }
                 Key::Fill(colour) => {
-                    canvas.rect(Rect::around(middle, 26.0, 20.0), RGBColor(170, 170, 170))?;
-                    canvas.rect(Rect::around(middle, 24.0, 18.0), colour)?;
+                    canvas.rect(Rect::around(middle, 26.0, 20.0), Colour(170, 170, 170));
+                    canvas.rect(Rect::around(middle, 24.0, 18.0), colour);
                 }
             }
-            canvas.text(label, (x + key.width() + LABEL_GAP, y), HPos::Left, FONT, INK)?;
+            canvas.text(label, (x + key.width() + LABEL_GAP, y), Align::Left, FONT, INK);
         }
-        Ok(())
     }
 }
 

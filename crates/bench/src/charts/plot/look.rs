@@ -2,13 +2,11 @@
 
 use std::f64::consts::TAU;
 
-use anyhow::Result;
-use plotters::style::{RGBColor, WHITE};
+use crate::charts::raster::{Canvas, Colour, Xy};
 
-use crate::charts::raster::{Canvas, Xy};
-
-pub(super) const INK: RGBColor = RGBColor(34, 34, 34);
-pub(super) const SOFT_INK: RGBColor = RGBColor(85, 85, 85);
+const WHITE: Colour = Colour(255, 255, 255);
+pub(super) const INK: Colour = Colour(34, 34, 34);
+pub(super) const SOFT_INK: Colour = Colour(85, 85, 85);
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Marker {
@@ -57,18 +55,18 @@ pub enum Stroke {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Look {
-    pub colour: RGBColor,
+    pub colour: Colour,
     pub marker: Option<Marker>,
     pub stroke: Option<Stroke>,
     pub hollow: bool,
 }
 
 impl Look {
-    pub const fn new(colour: RGBColor, marker: Marker) -> Self {
+    pub const fn new(colour: Colour, marker: Marker) -> Self {
         Self { colour, marker: Some(marker), stroke: Some(Stroke::Solid), hollow: false }
     }
 
-    pub const fn line(colour: RGBColor, stroke: Stroke) -> Self {
+    pub const fn line(colour: Colour, stroke: Stroke) -> Self {
         Self { colour, marker: None, stroke: Some(stroke), hollow: false }
     }
 
@@ -77,31 +75,33 @@ impl Look {
     }
 
     /// The colour, darkened enough for small text.
-    pub(super) fn label_ink(self) -> RGBColor {
-        let RGBColor(red, green, blue) = self.colour;
-        RGBColor(red - red / 4, green - green / 4, blue - blue / 4)
+    pub(super) fn label_ink(self) -> Colour {
+        let Colour(red, green, blue) = self.colour;
+        Colour(red - red / 4, green - green / 4, blue - blue / 4)
     }
 
-    pub(super) fn draw_line(self, canvas: &Canvas, path: &[Xy]) -> Result<()> {
-        let (width, dashes) = match self.stroke {
-            None => return Ok(()),
-            Some(Stroke::Solid) => (3.0, None),
-            Some(Stroke::Dashed) => (3.0, Some((11.0, 8.0))),
-            Some(Stroke::Dotted) => (3.4, Some((4.0, 5.0))),
-            Some(Stroke::Rule) => (1.4, None),
-            Some(Stroke::Guide) => (2.0, Some((8.0, 6.0))),
+    pub(super) fn draw_line(self, canvas: &mut Canvas, path: &[Xy]) {
+        let (width, dashes): (f32, &[f32]) = match self.stroke {
+            None => return,
+            Some(Stroke::Solid) => (3.0, &[]),
+            Some(Stroke::Dashed) => (3.0, &[11.0, 8.0]),
+            Some(Stroke::Dotted) => (3.4, &[4.0, 5.0]),
+            Some(Stroke::Rule) => (1.4, &[]),
+            Some(Stroke::Guide) => (2.0, &[8.0, 6.0]),
         };
-        canvas.line(path, self.colour, width, dashes)
+        canvas.line(path, self.colour, width, dashes);
     }
 
-    pub(super) fn draw_marker(self, canvas: &Canvas, (x, y): Xy, radius: f64) -> Result<()> {
-        let Some(outline) = self.marker.map(Marker::outline) else { return Ok(()) };
-        let fill = |radius: f64, colour| {
-            canvas.polygon(outline.iter().map(|c| (x + c.0 * radius, y + c.1 * radius)), colour)
+    pub(super) fn draw_marker(self, canvas: &mut Canvas, (x, y): Xy, radius: f64) {
+        let Some(outline) = self.marker.map(Marker::outline) else { return };
+        let mut fill = |radius: f64, colour| {
+            canvas.polygon(outline.iter().map(|c| (x + c.0 * radius, y + c.1 * radius)), colour);
         };
         // A white rim parts the marker from whatever lies under it.
-        fill(radius + 1.3, WHITE)?;
-        fill(radius, self.colour)?;
-        if self.hollow { fill(radius * 0.6, WHITE) } else { Ok(()) }
+        fill(radius + 1.3, WHITE);
+        fill(radius, self.colour);
+        if self.hollow {
+            fill(radius * 0.6, WHITE);
+        }
     }
 }

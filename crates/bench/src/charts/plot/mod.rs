@@ -7,7 +7,7 @@ mod page;
 mod panel;
 mod placement;
 
-use plotters::style::RGBColor;
+use crate::charts::raster::Colour;
 
 pub use axis::Axis;
 pub use legend::Key;
@@ -101,7 +101,7 @@ pub struct Point {
     pub y: f64,
     /// The ends of an error bar.
     pub range: Option<[f64; 2]>,
-    /// Written beside the point if there is room.
+    /// A text that is written beside the point if there is room.
     pub label: Option<String>,
 }
 
@@ -132,7 +132,7 @@ pub struct Bar {
     pub value: f64,
     /// The ends of an error bar.
     pub range: Option<[f64; 2]>,
-    pub colour: RGBColor,
+    pub colour: Colour,
 }
 
 impl Bar {
@@ -149,8 +149,8 @@ impl Bar {
 #[derive(Clone)]
 pub struct Band {
     pub from: f64,
-    pub colour: RGBColor,
-    /// The first of these that fits is written in the band.
+    pub colour: Colour,
+    /// The band's labels, of which the first that fits is written in it.
     pub labels: [&'static str; 2],
     /// The entry in the legend.
     pub meaning: String,

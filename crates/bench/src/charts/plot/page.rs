@@ -1,13 +1,12 @@
 //! Lays out a figure: heading, legend, grid of panels and notes.
 
 use anyhow::{Result, ensure};
-use plotters::style::text_anchor::HPos;
 
 use super::Figure;
 use super::legend::Legend;
 use super::look::{INK, SOFT_INK};
 use super::panel::{self, PlacedPanel};
-use crate::charts::raster::{Canvas, Font, Image, Rect};
+use crate::charts::raster::{Align, Canvas, Font, Rect};
 
 const WIDTH: f64 = 1600.0;
 const MAX_HEIGHT: f64 = 20_000.0;
@@ -39,15 +38,13 @@ impl Figure {
             "too many corpus sizes or series for a page; split the table"
         );
 
-        let mut image = Image::white(WIDTH as usize, height as usize);
-        let canvas = Canvas::new(&mut image);
-        canvas.text(&TITLE.fit(&self.title, TEXT_WIDTH), (MARGIN, 42.0), HPos::Left, TITLE, INK)?;
-        draw_small_print(&canvas, &subtitle, SUBTITLE_TOP)?;
-        legend.draw(&canvas, (MARGIN, legend_top))?;
-        panels.iter().try_for_each(|panel| panel.draw(&canvas))?;
-        draw_small_print(&canvas, &notes, notes_top)?;
-        drop(canvas);
-        image.to_png()
+        let mut canvas = Canvas::white(WIDTH as usize, height as usize);
+        canvas.text(&TITLE.fit(&self.title, TEXT_WIDTH), (MARGIN, 42.0), Align::Left, TITLE, INK);
+        draw_small_print(&mut canvas, &subtitle, SUBTITLE_TOP);
+        legend.draw(&mut canvas, (MARGIN, legend_top));
+        panels.iter().for_each(|panel| panel.draw(&mut canvas));
+        draw_small_print(&mut canvas, &notes, notes_top);
+        canvas.to_png()
     }
 
     /// The panels in their grid, and where the grid ends.
@@ -73,9 +70,9 @@ impl Figure {
     }
 }
 
-fn draw_small_print(canvas: &Canvas, lines: &[String], top: f64) -> Result<()> {
-    lines.iter().enumerate().try_for_each(|(index, line)| {
+fn draw_small_print(canvas: &mut Canvas, lines: &[String], top: f64) {
+    for (index, line) in lines.iter().enumerate() {
         let y = top + (index as f64 + 0.5) * LINE_HEIGHT;
-        canvas.text(line, (MARGIN, y), HPos::Left, SMALL_PRINT, SOFT_INK)
-    })
+        canvas.text(line, (MARGIN, y), Align::Left, SMALL_PRINT, SOFT_INK);
+    }
 }

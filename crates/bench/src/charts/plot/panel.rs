@@ -1,14 +1,10 @@
 //! Draws one panel: its axes, band, bars and series.
 
-use anyhow::Result;
-use plotters::style::RGBColor;
-use plotters::style::text_anchor::HPos;
-
 use super::axis::Kind;
 use super::look::{INK, SOFT_INK};
 use super::placement::{self, FreeSpace, Mark};
 use super::{Axis, Band, Bar, Panel, Point, Series, heights};
-use crate::charts::raster::{Canvas, Font, Rect, Xy};
+use crate::charts::raster::{Align, Canvas, Colour, Font, Rect, Xy};
 use crate::labels;
 
 const TITLE: Font = Font::bold(24.0);
@@ -16,7 +12,7 @@ const AXIS_TITLE: Font = Font::regular(23.0);
 const TICK: Font = Font::regular(21.0);
 const ANNOTATION: Font = Font::regular(18.0);
 
-const GRID: RGBColor = RGBColor(221, 221, 221);
+const GRID: Colour = Colour(221, 221, 221);
 const TITLE_HEIGHT: f64 = 40.0;
 const X_AXIS_HEIGHT: f64 = 68.0;
 const AXIS_TITLE_WIDTH: f64 = 34.0;
@@ -87,22 +83,22 @@ impl<'a> PlacedPanel<'a> {
         self.moved_markers
     }
 
-    pub fn draw(&self, canvas: &Canvas) -> Result<()> {
+    pub fn draw(&self, canvas: &mut Canvas) {
         let title = TITLE.fit(&self.panel.title, self.cell.width());
         let left = self.frame.left.min(self.cell.right - TITLE.width(&title));
-        canvas.text(&title, (left, self.cell.top + 18.0), HPos::Left, TITLE, INK)?;
+        canvas.text(&title, (left, self.cell.top + 18.0), Align::Left, TITLE, INK);
         let mut space = FreeSpace::new(self.frame);
         if let Some(band) = &self.panel.band {
-            self.draw_band(canvas, band, &mut space)?;
+            self.draw_band(canvas, band, &mut space);
         }
-        self.draw_x_axis(canvas)?;
-        self.draw_y_axis(canvas)?;
-        self.draw_bars(canvas)?;
+        self.draw_x_axis(canvas);
+        self.draw_y_axis(canvas);
+        self.draw_bars(canvas);
         let Rect { left, bottom, .. } = self.frame;
-        canvas.rect(Rect { top: bottom, bottom: bottom + 2.0, ..self.frame }, SOFT_INK)?;
+        canvas.rect(Rect { top: bottom, bottom: bottom + 2.0, ..self.frame }, SOFT_INK);
         let y_axis = Rect { left: left - 2.0, right: left, bottom: bottom + 2.0, ..self.frame };
-        canvas.rect(y_axis, SOFT_INK)?;
-        self.draw_series(canvas, &mut space)
+        canvas.rect(y_axis, SOFT_INK);
+        self.draw_series(canvas, &mut space);
     }
 
     fn x(&self, value: f64) -> f64 {
@@ -136,17 +132,17 @@ impl<'a> PlacedPanel<'a> {
         self.moved_markers = placement::spread(&mut marks, self.radius, room);
     }
 
-    fn draw_band(&self, canvas: &Canvas, band: &Band, space: &mut FreeSpace) -> Result<()> {
+    fn draw_band(&self, canvas: &mut Canvas, band: &Band, space: &mut FreeSpace) {
         let area = Rect { left: self.x(band.from), ..self.frame };
-        canvas.rect(area, band.colour)?;
+        canvas.rect(area, band.colour);
         let fits = |label: &&str| ANNOTATION.width(label) + 6.0 <= area.width();
-        let Some(label) = band.labels.into_iter().find(fits) else { return Ok(()) };
+        let Some(label) = band.labels.into_iter().find(fits) else { return };
         let at = (area.centre().0, area.top + 14.0);
         space.take(Rect::around(at, ANNOTATION.width(label) + 12.0, ANNOTATION.size));
-        canvas.text(label, at, HPos::Center, ANNOTATION, SOFT_INK)
+        canvas.text(label, at, Align::Centre, ANNOTATION, SOFT_INK);
     }
 
-    fn draw_x_axis(&self, canvas: &Canvas) -> Result<()> {
+    fn draw_x_axis(&self, canvas: &mut Canvas) {
         let Rect { top, bottom, .. } = self.frame;
         // Grid lines stop short of a band's label. Bars get none, which would cross their values.
         let grid_top = if self.panel.band.is_some() { self.inner.top - 10.0 } else { top };
@@ -154,74 +150,67 @@ impl<'a> PlacedPanel<'a> {
         for (value, label) in legible_ticks(&self.panel.x, span) {
             let x = self.x(*value).round();
             if self.panel.bars.is_empty() {
-                canvas.rect(Rect { left: x, top: grid_top, right: x + 1.0, bottom }, GRID)?;
+                canvas.rect(Rect { left: x, top: grid_top, right: x + 1.0, bottom }, GRID);
             }
-            canvas.rect(Rect::around((x, bottom + 5.0), 2.0, TICK_LENGTH), SOFT_INK)?;
+            canvas.rect(Rect::around((x, bottom + 5.0), 2.0, TICK_LENGTH), SOFT_INK);
             let x = x.min(self.cell.right + 12.0 - TICK.width(label) / 2.0);
-            canvas.text(label, (x, bottom + 22.0), HPos::Center, TICK, INK)?;
+            canvas.text(label, (x, bottom + 22.0), Align::Centre, TICK, INK);
         }
         let title = self.panel.x.full_title();
         let x = self.frame.centre().0.min(self.cell.right - AXIS_TITLE.width(&title) / 2.0);
-        canvas.text(&title, (x, bottom + 53.0), HPos::Center, AXIS_TITLE, INK)
+        canvas.text(&title, (x, bottom + 53.0), Align::Centre, AXIS_TITLE, INK);
     }
 
-    fn draw_y_axis(&self, canvas: &Canvas) -> Result<()> {
+    fn draw_y_axis(&self, canvas: &mut Canvas) {
         let left = self.frame.left;
         for (value, label) in legible_ticks(&self.panel.y, |tick| (self.y(tick.0), TICK.size + 4.0))
         {
             let y = self.y(*value).round();
             if self.panel.y.kind != Kind::Names {
-                canvas.rect(Rect { top: y, bottom: y + 1.0, ..self.frame }, GRID)?;
-                canvas.rect(Rect::around((left - 5.0, y), TICK_LENGTH, 2.0), SOFT_INK)?;
+                canvas.rect(Rect { top: y, bottom: y + 1.0, ..self.frame }, GRID);
+                canvas.rect(Rect::around((left - 5.0, y), TICK_LENGTH, 2.0), SOFT_INK);
             }
             let label = TICK.fit(label, MAX_NAME_WIDTH);
-            canvas.text(&label, (left - TICK_LABEL_GAP, y), HPos::Right, TICK, INK)?;
+            canvas.text(&label, (left - TICK_LABEL_GAP, y), Align::Right, TICK, INK);
         }
         let at = (left - y_label_width(self.panel) + 10.0, self.frame.centre().1);
-        canvas.upright_text(&self.panel.y.full_title(), at, AXIS_TITLE, INK)
+        canvas.upright_text(&self.panel.y.full_title(), at, AXIS_TITLE, INK);
     }
 
-    fn draw_bars(&self, canvas: &Canvas) -> Result<()> {
+    fn draw_bars(&self, canvas: &mut Canvas) {
         let bars = &self.panel.bars;
         let thickness = (self.frame.bottom - self.frame.top) * Bar::FILL / bars.len() as f64;
         for bar in bars {
             let (end, y) = (self.x(bar.value), self.y(bar.y));
             let lane = Rect::around((end, y), 0.0, thickness.min(34.0) - 2.0);
-            canvas.rect(Rect { left: self.frame.left, ..lane }, bar.colour)?;
+            canvas.rect(Rect { left: self.frame.left, ..lane }, bar.colour);
             let whisker = bar.range.map(|ends| ends.map(|end| self.x(end)));
             if let Some(ends) = whisker {
-                canvas.line(&ends.map(|x| (x, y)), INK, 2.0, None)?;
+                canvas.line(&ends.map(|x| (x, y)), INK, 2.0, &[]);
                 for x in ends {
-                    canvas.line(&[(x, y - 5.0), (x, y + 5.0)], INK, 2.0, None)?;
+                    canvas.line(&[(x, y - 5.0), (x, y + 5.0)], INK, 2.0, &[]);
                 }
             }
             let end = whisker.map_or(end, |[_, high]| high.max(end));
-            canvas.text(
-                &labels::measure(bar.value),
-                (end + 6.0, y),
-                HPos::Left,
-                ANNOTATION,
-                INK,
-            )?;
+            canvas.text(&labels::measure(bar.value), (end + 6.0, y), Align::Left, ANNOTATION, INK);
         }
-        Ok(())
     }
 
     /// Lines first, so that none crosses a marker, and labels in the space that is left.
-    fn draw_series(&self, canvas: &Canvas, space: &mut FreeSpace) -> Result<()> {
+    fn draw_series(&self, canvas: &mut Canvas, space: &mut FreeSpace) {
         let all_series = || self.panel.series.iter().zip(&self.marks);
         for series in &self.panel.series {
             for part in
                 placement::clip(&self.path(series), self.inner.top - 12.0, self.frame.bottom)
             {
-                series.look.draw_line(canvas, &part)?;
+                series.look.draw_line(canvas, &part);
                 space.take_line(&part);
             }
         }
         for (series, marks) in all_series().filter(|(series, _)| series.look.marker.is_some()) {
             for mark in marks {
-                self.draw_error_bar(canvas, mark, series.look.colour)?;
-                series.look.draw_marker(canvas, mark.at, self.radius)?;
+                self.draw_error_bar(canvas, mark, series.look.colour);
+                series.look.draw_marker(canvas, mark.at, self.radius);
                 space.take(mark.bounds(self.radius));
             }
         }
@@ -231,11 +220,10 @@ impl<'a> PlacedPanel<'a> {
                 let size = (ANNOTATION.width(&label) + 4.0, ANNOTATION.size);
                 let distance = series.look.marker.map_or(5.0, |_| self.radius + 5.0);
                 if let Some(at) = space.take_beside(mark.at, distance, size) {
-                    canvas.text(&label, at, HPos::Center, ANNOTATION, series.look.label_ink())?;
+                    canvas.text(&label, at, Align::Centre, ANNOTATION, series.look.label_ink());
                 }
             }
         }
-        Ok(())
     }
 
     fn path(&self, series: &Series) -> Vec<Xy> {
@@ -254,15 +242,14 @@ impl<'a> PlacedPanel<'a> {
         point.label.clone().or_else(|| shows_value.then(|| labels::short(point.y)))
     }
 
-    fn draw_error_bar(&self, canvas: &Canvas, mark: &Mark, colour: RGBColor) -> Result<()> {
-        let Some(ends) = mark.range else { return Ok(()) };
+    fn draw_error_bar(&self, canvas: &mut Canvas, mark: &Mark, colour: Colour) {
+        let Some(ends) = mark.range else { return };
         let (x, half_cap) = (mark.at.0, self.radius * 0.75);
-        canvas.line(&ends.map(|y| (x, y)), colour, 2.0, None)?;
+        canvas.line(&ends.map(|y| (x, y)), colour, 2.0, &[]);
         // A cap close to the marker would only spoil its shape.
-        let mut caps = ends.into_iter().filter(|y| (y - mark.at.1).abs() > self.radius * 1.3);
-        caps.try_for_each(|y| {
-            canvas.line(&[(x - half_cap, y), (x + half_cap, y)], colour, 2.0, None)
-        })
+        for y in ends.into_iter().filter(|y| (y - mark.at.1).abs() > self.radius * 1.3) {
+            canvas.line(&[(x - half_cap, y), (x + half_cap, y)], colour, 2.0, &[]);
+        }
     }
 }
 

@@ -1,106 +1,113 @@
-//! plotters' elements, placed in pixels.
+//! A page of pixels, and what can be painted on it.
 
 use anyhow::Result;
-use plotters::coord::Shift;
-use plotters::element::DashedPathElement;
-use plotters::prelude::*;
-use plotters::style::text_anchor::{HPos, Pos, VPos};
+use zeno::{Cap, Command, Fill, Join, Mask, PathBuilder, Stroke, Style};
 
-use super::backend::{SUBPIXELS, SmoothBackend};
-use super::{Font, Image};
+use super::font::Font;
+use super::png;
+use super::rect::{Rect, Xy};
 
-/// Pixels from the left and from the top.
-pub type Xy = (f64, f64);
+/// Edges look smooth with this many shades, and a chart then fits a palette almost exactly.
+const COVERAGE_LEVELS: f32 = 15.0;
 
-#[derive(Debug, Clone, Copy)]
-pub struct Rect {
-    pub left: f64,
-    pub top: f64,
-    pub right: f64,
-    pub bottom: f64,
+/// Red, green and blue.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Colour(pub u8, pub u8, pub u8);
+
+/// Which part of a text lies at the place that is given for it.
+#[derive(Clone, Copy)]
+pub enum Align {
+    Left,
+    Centre,
+    Right,
 }
 
-impl Rect {
-    pub fn around((x, y): Xy, width: f64, height: f64) -> Self {
-        let (left, top) = (x - width / 2.0, y - height / 2.0);
-        Self { left, top, right: left + width, bottom: top + height }
-    }
-
-    pub fn width(self) -> f64 {
-        self.right - self.left
-    }
-
-    pub fn centre(self) -> Xy {
-        (self.left.midpoint(self.right), self.top.midpoint(self.bottom))
-    }
-
-    pub fn overlaps(self, other: Self) -> bool {
-        self.left < other.right
-            && other.left < self.right
-            && self.top < other.bottom
-            && other.top < self.bottom
-    }
-
-    pub fn contains(self, other: Self) -> bool {
-        self.left <= other.left
-            && other.right <= self.right
-            && self.top <= other.top
-            && other.bottom <= self.bottom
-    }
+pub struct Canvas {
+    width: usize,
+    pixels: Vec<[u8; 3]>,
 }
 
-pub struct Canvas<'a>(DrawingArea<SmoothBackend<'a>, Shift>);
-
-impl<'a> Canvas<'a> {
-    pub fn new(image: &'a mut Image) -> Self {
-        Self(SmoothBackend(image).into_drawing_area())
+impl Canvas {
+    pub fn white(width: usize, height: usize) -> Self {
+        Self { width, pixels: vec![[255; 3]; width * height] }
     }
 
-    pub fn rect(&self, rect: Rect, colour: RGBColor) -> Result<()> {
-        let corners = [(rect.left, rect.top), (rect.right, rect.bottom)].map(units);
-        Ok(self.0.draw(&Rectangle::new(corners, colour.filled()))?)
+    pub fn to_png(&self) -> Result<Vec<u8>> {
+        png::encode(&self.pixels, self.width)
     }
 
-    pub fn polygon(&self, corners: impl Iterator<Item = Xy>, colour: RGBColor) -> Result<()> {
-        Ok(self.0.draw(&Polygon::new(corners.map(units).collect::<Vec<_>>(), colour))?)
-    }
-
-    /// `dashes` gives the lengths of a dash and of a gap.
-    pub fn line(
-        &self,
-        path: &[Xy],
-        colour: RGBColor,
-        width: f64,
-        dashes: Option<Xy>,
-    ) -> Result<()> {
-        let style = colour.stroke_width((width * SUBPIXELS) as u32);
-        let path: Vec<_> = path.iter().copied().map(units).collect();
-        match dashes.map(units) {
-            Some((dash, gap)) => self.0.draw(&DashedPathElement::new(path, dash, gap, style))?,
-            None => self.0.draw(&PathElement::new(path, style))?,
+    /// Fills whole pixels only, which keeps bars and grid lines crisp.
+    pub fn rect(&mut self, rect: Rect, colour: Colour) {
+        let ((left, top), (right, bottom)) =
+            (pixel((rect.left, rect.top)), pixel((rect.right, rect.bottom)));
+        for y in top.min(bottom)..top.max(bottom) {
+            (left.min(right)..left.max(right)).for_each(|x| self.blend(x, y, colour, 1.0));
         }
-        Ok(())
+    }
+
+    pub fn polygon(&mut self, corners: impl Iterator<Item = Xy>, colour: Colour) {
+        self.paint(corners, Fill::NonZero.into(), colour);
+    }
+
+    /// `dashes` has the lengths of a dash and of a gap, or nothing for a solid line.
+    pub fn line(&mut self, path: &[Xy], colour: Colour, width: f32, dashes: &[f32]) {
+        let stroke = *Stroke::new(width).cap(Cap::Butt).join(Join::Bevel).dash(dashes, 0.0);
+        self.paint(path.iter().copied(), stroke.into(), colour);
     }
 
     /// One line of text, whose middle is at the height of `at`.
-    pub fn text(&self, text: &str, at: Xy, align: HPos, font: Font, ink: RGBColor) -> Result<()> {
-        Ok(self.0.draw_text(text, &text_style(font, ink, align), units(at))?)
+    pub fn text(&mut self, text: &str, at: Xy, align: Align, font: Font, ink: Colour) {
+        let (x, y) = pixel(at);
+        let left = match align {
+            Align::Left => x,
+            Align::Centre => x - (font.width(text) / 2.0) as i32,
+            Align::Right => x - font.width(text) as i32,
+        };
+        font.rasterize(text, |along, down, coverage| {
+            self.blend(left + along, y + down, ink, coverage)
+        });
     }
 
     /// Text that reads from bottom to top, centred on `at`.
-    pub fn upright_text(&self, text: &str, at: Xy, font: Font, ink: RGBColor) -> Result<()> {
-        let style = text_style(font, ink, HPos::Center).transform(FontTransform::Rotate270);
-        Ok(self.0.draw_text(text, &style, units(at))?)
+    pub fn upright_text(&mut self, text: &str, at: Xy, font: Font, ink: Colour) {
+        let (x, y) = pixel(at);
+        let bottom = y + (font.width(text) / 2.0) as i32;
+        font.rasterize(text, |along, down, coverage| {
+            self.blend(x + down, bottom - along, ink, coverage)
+        });
+    }
+
+    fn paint(&mut self, points: impl Iterator<Item = Xy>, style: Style, colour: Colour) {
+        let mut path = Vec::<Command>::new();
+        for point in points.map(|(x, y)| [x as f32, y as f32]) {
+            if path.is_empty() {
+                path.move_to(point)
+            } else {
+                path.line_to(point)
+            };
+        }
+        let (mask, place) = Mask::new(&path).style(style).render();
+        for (y, row) in (place.top..).zip(mask.chunks(place.width.max(1) as usize)) {
+            for (x, &coverage) in (place.left..).zip(row).filter(|(_, coverage)| **coverage > 0) {
+                self.blend(x, y, colour, f32::from(coverage) / 255.0);
+            }
+        }
+    }
+
+    /// Paints the share `coverage` of a pixel, if it lies on the page.
+    fn blend(&mut self, x: i32, y: i32, Colour(red, green, blue): Colour, coverage: f32) {
+        let level = (coverage.min(1.0) * COVERAGE_LEVELS + 0.5) as u8;
+        if level == 0 || y < 0 || !(0..self.width as i32).contains(&x) {
+            return;
+        }
+        let Some(pixel) = self.pixels.get_mut(y as usize * self.width + x as usize) else { return };
+        let share = f32::from(level) / COVERAGE_LEVELS;
+        for (old, new) in pixel.iter_mut().zip([red, green, blue]) {
+            *old = (f32::from(*old) * (1.0 - share) + f32::from(new) * share + 0.5) as u8;
+        }
     }
 }
 
-fn text_style(font: Font, ink: RGBColor, align: HPos) -> TextStyle<'static> {
-    let weight = if font.bold { FontStyle::Bold } else { FontStyle::Normal };
-    FontDesc::new(FontFamily::SansSerif, font.size, weight)
-        .color(&ink)
-        .pos(Pos::new(align, VPos::Center))
-}
-
-fn units((x, y): Xy) -> (i32, i32) {
-    ((x * SUBPIXELS).round() as i32, (y * SUBPIXELS).round() as i32)
+fn pixel((x, y): Xy) -> (i32, i32) {
+    (x.round() as i32, y.round() as i32)
 }

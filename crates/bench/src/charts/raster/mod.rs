@@ -1,10 +1,10 @@
-//! Turns shapes and text into a PNG.
+//! Turns shapes and text into a PNG. zeno rasterises the shapes, and ab_glyph the letters.
 
-mod backend;
 mod canvas;
 mod font;
-mod image;
+mod png;
+mod rect;
 
-pub use canvas::{Canvas, Rect, Xy};
+pub use canvas::{Align, Canvas, Colour};
 pub use font::Font;
-pub use image::Image;
+pub use rect::{Rect, Xy};
