@@ -45,8 +45,8 @@ pub use encoding::Encoding;
 pub use error::{Cause, FormatError};
 pub use labelled::{Collection, Question, read_beir, read_locomo, read_longmemeval};
 pub use native::{
-    NamedQuery, metadata_json, read_queries, read_queries_in, record_json, write_export,
-    write_query, write_record,
+    COLLECTION_KEY, NamedQuery, read_queries, read_queries_in, record_json, write_export,
+    write_export_of, write_query, write_record,
 };
 #[cfg(feature = "npy")]
 pub use npy::{read_vectors, write_vector, write_vectors_header};

@@ -1,27 +1,61 @@
 //! What a [`Memory`](crate::Memory) asks of the place that keeps its records.
 //!
 //! A back end stores and finds. It embeds nothing and ranks nothing, and its sequence numbers, locks
-//! and files stay its own.
+//! and files stay its own. Each one stands for a single collection, and reaches another only through
+//! the methods that say so.
 
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
 use std::path::Path;
 
-use memlane_core::plumbing::Candidates;
-use memlane_core::{Filter, Query, Record, SearchOptions, SearchResult};
+use memlane_core::plumbing::{Candidates, Condition};
+use memlane_core::{Query, Record, Scalar, SearchOptions, SearchResult};
 
 use crate::error::Result;
-use crate::reports::{Check, Salvage, Stats};
+use crate::reports::{Check, Collection, Exported, Remembered, Stats};
 use crate::space::Space;
 
-/// Receives records one by one, each with the space that its vectors are in.
-pub(crate) type Visitor<'a> = &'a mut dyn FnMut(&Space, Record) -> Result<()>;
+/// Receives records one by one, each after the name and the space of its collection.
+pub(crate) type Visitor<'a> = &'a mut dyn FnMut(&str, &Space, Record) -> Result<()>;
+
+/// Which records are listed, and in what order.
+pub(crate) struct Listing<'a> {
+    pub condition: Condition,
+    /// Keeps to one session, and follows its times instead of the order of adding.
+    pub session: Option<&'a str>,
+    pub order: Order<'a>,
+    pub with_vectors: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Order<'a> {
+    /// Forwards, from the start or from behind the record with this id.
+    After(Option<&'a str>),
+    Backwards,
+}
+
+impl Listing<'_> {
+    /// All that pass `condition`, in the order of adding and without their vectors.
+    pub fn new(condition: Condition) -> Self {
+        Self { condition, session: None, order: Order::After(None), with_vectors: false }
+    }
+}
 
 /// What an import does with one record of its file.
 #[allow(clippy::large_enum_variant, reason = "nearly all steps are records")]
 pub(crate) enum ImportStep {
-    /// Stores the record, unless the store has just the same.
+    /// Stores the record, unless the collection has just the same.
     Put(Record),
     /// Moves the stored record with this id to the end of its session.
     Move(String),
+}
+
+/// The part of an import's batch that goes to one collection.
+pub(crate) struct ImportGroup {
+    pub collection: String,
+    /// The model that the records' vectors come from.
+    pub model: String,
+    pub steps: Vec<ImportStep>,
 }
 
 /// How many records an import's batch changed.
@@ -31,43 +65,47 @@ pub(crate) struct Imported {
     pub replaced: usize,
 }
 
-/// The records that a call is about.
-pub(crate) enum Target<'a> {
-    Ids(&'a [String]),
-    Matching(&'a Filter),
-}
-
-/// Each write is whole or absent, and is on disk when it returns. Each read sees one moment.
+/// Each write is whole or absent, and is on disk when it returns. Each read sees one moment. No
+/// read returns an expired record unless its condition lets one pass.
 pub(crate) trait Backend: Send + Sync {
-    /// The store's vector space as it is now.
+    /// The collection's vector space as it is now. It has no model if the collection does not exist.
     fn space(&self) -> Result<Space>;
 
     /// Stores valid records whose vectors come from `model`, each in the place of any with its id.
-    fn write(&self, model: &str, records: &[Record]) -> Result<()>;
+    /// With `unique`, a record that has a [twin](Self::twin_of) is left out.
+    fn write(&self, model: &str, records: &[Record], unique: bool) -> Result<Vec<Remembered>>;
 
-    /// Stores one batch of an import. Indexing may be put off until [`Self::end_import`].
-    fn import(&self, model: &str, steps: &[ImportStep]) -> Result<Imported>;
+    /// Changes the stored record `before` into `after`, and says so; unless it has changed meanwhile.
+    fn update(&self, model: &str, before: &Record, after: &Record) -> Result<bool>;
 
-    /// Takes up the indexing that imports have put off, and with `waits` returns once it is done.
-    fn end_import(&self, waits: bool);
-
-    /// Forgets records, and says how many there were.
-    fn forget(&self, target: Target<'_>) -> Result<usize>;
+    /// Forgets the records that pass `condition`, among `ids` if those are given, and all that they
+    /// superseded. Says how many there were.
+    fn forget(&self, ids: Option<&[String]>, condition: Condition) -> Result<usize>;
 
     /// The record for each id, with its vectors.
     fn get(&self, ids: &[&str]) -> Result<Vec<Option<Record>>>;
 
-    /// As [`Memory::list`](crate::Memory::list).
-    fn list(&self, filter: &Filter, limit: usize) -> Result<Vec<Record>>;
+    /// As [`Memory::history`](crate::Memory::history).
+    fn history(&self, id: &str) -> Result<Vec<Record>>;
+
+    /// The id of a current record that has the text and the labels of `record`.
+    fn twin_of(&self, record: &Record) -> Result<Option<String>>;
+
+    /// Visits each record of `listing`, until `visit` has had enough.
+    fn list(
+        &self,
+        listing: &Listing<'_>,
+        visit: &mut dyn FnMut(Record) -> ControlFlow<()>,
+    ) -> Result<()>;
+
+    /// The keys that differ from `key` at most in case and punctuation, and have one of `values`.
+    fn spellings(&self, key: &str, values: &[Scalar]) -> Result<BTreeSet<String>>;
 
     /// The session and the id of each record whose session is `name`, or `name`, a dash and more.
     fn turns_of_sessions(&self, name: &str) -> Result<Vec<(String, String)>>;
 
-    /// Visits every record with its vectors, in the order of adding.
-    fn scan(&self, visit: Visitor<'_>) -> Result<()>;
-
     /// Finds each branch's candidates, and lends them to `rank` while their facts can be read.
-    /// `None` if the store is no longer in `space`, for which the query was embedded.
+    /// `None` if the collection is no longer in `space`, for which the query was embedded.
     fn candidates(
         &self,
         query: &Query,
@@ -76,20 +114,16 @@ pub(crate) trait Backend: Send + Sync {
         rank: &dyn Fn(&dyn Candidates) -> SearchResult,
     ) -> Result<Option<SearchResult>>;
 
-    /// Counts the records and sessions, and measures the store.
+    /// Finds and ranks the candidates of many queries, at one moment and in parallel.
+    fn search_batch(
+        &self,
+        queries: &[Query],
+        space: &Space,
+        options: &SearchOptions,
+    ) -> Result<Option<Vec<SearchResult>>>;
+
+    /// Counts the collection's records and sessions, and measures the store.
     fn stats(&self) -> Result<Stats>;
-
-    /// As [`Memory::check`](crate::Memory::check).
-    fn check(&self) -> Result<Check>;
-
-    /// Like [`Self::scan`], but goes on past damage.
-    fn salvage(&self, visit: Visitor<'_>) -> Result<Salvage>;
-
-    /// Copies the store into `folder`, as a local store.
-    fn backup(&self, folder: &Path) -> Result<()>;
-
-    /// Erases what was forgotten or replaced.
-    fn compact(&self) -> Result<()>;
 
     /// Hands `embed` all records in batches, without their vectors, and then switches to `model`.
     fn reembed(
@@ -97,6 +131,38 @@ pub(crate) trait Backend: Send + Sync {
         model: &str,
         embed: &mut dyn FnMut(&mut [Record]) -> Result<()>,
     ) -> Result<()>;
+
+    /// Removes the collection, and counts its records; `None` if it does not exist.
+    fn drop_collection(&self) -> Result<Option<usize>>;
+
+    // The rest concerns the whole store.
+
+    /// The back end of another collection in the same store.
+    fn collection(&self, name: &str) -> Box<dyn Backend>;
+
+    /// The store's collections, in the order of their names.
+    fn collections(&self) -> Result<Vec<Collection>>;
+
+    /// Visits the records that pass `condition`, with their vectors: this collection's, or those of `all`.
+    fn scan(&self, condition: Condition, all: bool, visit: Visitor<'_>) -> Result<()>;
+
+    /// Like [`Self::scan`] of every record, expired ones too, but goes on past damage.
+    fn salvage(&self, all: bool, visit: Visitor<'_>) -> Result<Exported>;
+
+    /// Stores one batch of an import. Indexing may be put off until [`Self::end_import`].
+    fn import(&self, groups: &[ImportGroup]) -> Result<Imported>;
+
+    /// Takes up the indexing that imports have put off, and with `waits` returns once it is done.
+    fn end_import(&self, waits: bool);
+
+    /// As [`Memory::check`](crate::Memory::check).
+    fn check(&self) -> Result<Check>;
+
+    /// Copies the store into `folder`, as a local store.
+    fn backup(&self, folder: &Path) -> Result<()>;
+
+    /// Erases what was forgotten, replaced or dropped, and what has expired.
+    fn compact(&self) -> Result<()>;
 
     /// Refuses a path that it would harm a store to open.
     fn check_safe_to_open(&self, path: &Path) -> Result<()>;

@@ -1,17 +1,22 @@
 //! The models that turn text into vectors, and the names under which a store remembers them.
 
 use std::fmt;
+use std::panic::AssertUnwindSafe;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use memlane_embed::{Embed, Embedder as _, MiniLm, ModelFolder, OpenAi};
 
+use crate::custom::{self, CustomEmbedder};
 use crate::error::{Error, Result};
 use crate::home::expand_home;
 use crate::progress::Progress;
 
 /// The model of a store that embeds nothing. Its records may still bring vectors.
 pub(crate) const NO_MODEL: &str = "none";
+/// Starts the name of a model that a program supplies.
+pub(crate) const CUSTOM_PREFIX: &str = "caller:";
 
 /// Where a store's vectors come from. It parses from, and displays as, the value of `--embedder`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -26,6 +31,8 @@ pub enum Embedder {
     OpenAi(String),
     /// `none`: search by keywords, and by any vectors that you supply.
     None,
+    /// `caller:NAME`: a function that the program supplies, through [`Self::custom`].
+    Custom(CustomEmbedder),
 }
 
 impl FromStr for Embedder {
@@ -49,11 +56,33 @@ impl fmt::Display for Embedder {
             Self::Dir(path) => write!(f, "dir:{}", path.display()),
             Self::OpenAi(model) => write!(f, "openai:{model}"),
             Self::None => f.write_str(NO_MODEL),
+            Self::Custom(custom) => write!(f, "{CUSTOM_PREFIX}{}", custom.name),
         }
     }
 }
 
 impl Embedder {
+    /// An embedder of your own. A collection remembers `name`, and refuses any other, so change it
+    /// with the model. Opened without it, that collection is searched by keywords and takes only
+    /// records that bring their vectors.
+    ///
+    /// ```
+    /// use memlane::{Embedder, Memory, Record};
+    ///
+    /// let lengths = |texts: &[&str]| Ok(texts.iter().map(|text| vec![1.0, text.len() as f32]).collect());
+    /// # let folder = tempfile::tempdir()?;
+    /// let memory = Memory::builder().embedder(Embedder::custom("lengths-1", lengths)).open(&folder)?;
+    /// let id = memory.remember(Record::new("four"))?;
+    /// assert_eq!(memory.get(&id)?.unwrap().embeddings, [[1.0, 4.0]]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn custom(name: impl Into<String>, embed: impl custom::Embed + 'static) -> Self {
+        Self::Custom(CustomEmbedder {
+            name: name.into(),
+            embed: Arc::new(AssertUnwindSafe(Box::new(embed))),
+        })
+    }
+
     /// The model's name, as a store keeps it. That of a folder has its path and its files' fingerprint.
     pub(crate) fn model(&self) -> Result<String> {
         match self {
@@ -105,14 +134,17 @@ pub(crate) fn check_same_model(stored: Option<&str>, wanted: &str) -> Result<()>
     let Some(stored) = stored.filter(|stored| !is_same_model(stored, wanted)) else {
         return Ok(());
     };
-    let embedder = Embedder::of_model(wanted).to_string();
+    let embedder = match wanted.starts_with(CUSTOM_PREFIX) {
+        true => wanted.into(),
+        false => Embedder::of_model(wanted).to_string(),
+    };
     Err(Error::ModelMismatch { stored: described(stored), wanted: described(wanted), embedder })
 }
 
 /// Loads the embedder of `model`; `None` if nothing here makes its vectors.
 pub(crate) fn load(model: &str, progress: &dyn Fn(Progress)) -> Result<Option<Box<Embed>>> {
     Ok(Some(match Embedder::of_model(model) {
-        Embedder::None => return Ok(None),
+        Embedder::None | Embedder::Custom(_) => return Ok(None),
         Embedder::MiniLm => {
             let report = |file: memlane_embed::DownloadProgress| {
                 progress(Progress::Downloading {

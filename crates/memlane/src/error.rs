@@ -84,6 +84,19 @@ pub enum Error {
         "a reader, such as an unfinished export, still uses the store as it was, so forgotten text may remain in its files; end that reader, and compact again"
     )]
     StillRead,
+    #[error("a collection's name must have 1 to {limit} bytes, but this one has {bytes}")]
+    CollectionName { bytes: usize, limit: usize },
+    #[error("no record has the id {0:?}")]
+    NoRecord(String),
+    #[error("cannot supersede {id:?}: {reason}")]
+    CannotSupersede { id: String, reason: String },
+    #[error("cannot unset {key:?}: {reason}")]
+    CannotUnset { key: String, reason: &'static str },
+    #[error(
+        "the collection's vectors come from {}, an embedder that a program supplies; give that embedder or the vectors, or `reembed`",
+        printable(.0)
+    )]
+    NeedsEmbedder(String),
 }
 
 impl Error {

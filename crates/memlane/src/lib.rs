@@ -37,12 +37,16 @@ macro_rules! example {
 }
 
 // Imports run one way: no group uses one that stands below it.
+mod collection_name;
 mod error;
 mod home;
+mod life;
+mod locking;
 mod patience;
 mod progress;
 mod reports;
 
+mod custom;
 mod embedder;
 mod space;
 mod vectors;
@@ -55,15 +59,17 @@ mod memory;
 mod context;
 mod import;
 
+pub use collection_name::{DEFAULT_COLLECTION, check_collection_name};
 pub use context::{Context, ContextFormat, ContextItem, ContextOptions, estimate_tokens};
+pub use custom::{CustomEmbedder, Embed, EmbedFailure};
 pub use embedder::Embedder;
 pub use error::{Error, Result};
 pub use import::{ImportEvent, ImportOptions, ImportReport};
 pub use memlane_core::{
-    Bm25, Branch, BranchHit, Explanation, Filter, Hit, Metadata, ParallelMode, Query, Ranking,
-    Record, Role, Scalar, SearchOptions, SearchResult, Signal, limits,
+    BigInt, Bm25, Branch, BranchHit, Explanation, Filter, Hit, Metadata, ParallelMode, Query,
+    Ranking, Record, Role, Scalar, SearchOptions, SearchResult, Signal, Where, limits,
 };
 pub use memlane_core::{Error as EngineError, StageTimings, ThreadPool};
-pub use memory::{Memory, MemoryBuilder};
+pub use memory::{ExportOptions, Memory, MemoryBuilder, RememberOptions, Update};
 pub use progress::Progress;
-pub use reports::{Check, Salvage, Stats};
+pub use reports::{Check, Collection, Exported, NearMiss, Remembered, Session, Stats};

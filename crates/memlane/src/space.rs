@@ -1,4 +1,4 @@
-//! The one vector space that all of a store's vectors share.
+//! The one vector space that all of a collection's vectors share.
 
 use memlane_core::Record;
 
@@ -14,16 +14,16 @@ pub(crate) struct Space {
 }
 
 impl Space {
-    /// Whether the store has no vector yet, though it will embed the texts that it is given.
+    /// Whether the collection has no vector yet, though it will embed the texts that it is given.
     pub fn awaits_vectors(&self) -> bool {
         self.dimensions.is_none() && self.model.as_deref() != Some(NO_MODEL)
     }
 
-    /// The space once it has taken in `records`, whose vectors come from `model`.
-    pub fn with<'a>(&self, model: &str, records: impl Iterator<Item = &'a Record>) -> Result<Self> {
+    /// The space once it has taken in `record`, whose vectors come from `model`.
+    pub fn with(&self, model: &str, record: &Record) -> Result<Self> {
         check_same_model(self.model.as_deref(), model)?;
         let mut dimensions = self.dimensions;
-        for actual in records.flat_map(|record| &record.embeddings).map(Vec::len) {
+        for actual in record.embeddings.iter().map(Vec::len) {
             check_dimensions(*dimensions.get_or_insert(actual), actual)?;
         }
         Ok(Self { model: Some(model.into()), dimensions })

@@ -1,31 +1,59 @@
-//! Keeps a store to one vector space, and makes the vectors that records and queries lack.
+//! Keeps a collection to one vector space, and makes the vectors that records and queries lack.
 
 use std::borrow::Cow;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::hash_map::{Entry, HashMap};
+use std::sync::{Arc, Mutex};
 
 use memlane_core::{Branch, Metric, Query, Record};
 use memlane_embed::{Chunk, Embed, MiniLm, query_vector};
 
-use crate::embedder::{self, Embedder, NO_MODEL, check_same_model, described, is_same_model};
+use crate::custom::CustomEmbedder;
+use crate::embedder::{
+    self, CUSTOM_PREFIX, Embedder, NO_MODEL, check_same_model, described, is_same_model,
+};
 use crate::error::{Error, Result};
+use crate::locking::guard;
 use crate::progress::Reporter;
 use crate::space::{Space, check_dimensions};
 
+/// What a text is embedded as.
+#[derive(Clone, Copy)]
+enum Purpose {
+    Record,
+    Query,
+}
+
+/// Clones share the loaded models, so a store's collections load each once.
+#[derive(Clone)]
 pub(crate) struct Vectors {
     /// The model that the caller named, if any.
     chosen: Option<String>,
-    /// The model that was last used. It loads when it is first needed.
-    loaded: Mutex<Option<(String, Option<Arc<Embed>>)>>,
+    custom: Option<CustomEmbedder>,
+    /// The models that have been needed so far, by name.
+    loaded: Arc<Mutex<HashMap<String, Option<Arc<Embed>>>>>,
     progress: Reporter,
 }
 
 impl Vectors {
     pub fn new(chosen: Option<&Embedder>, progress: Reporter) -> Result<Self> {
-        Ok(Self {
-            chosen: chosen.map(Embedder::model).transpose()?,
-            loaded: Mutex::default(),
-            progress,
-        })
+        let custom = match chosen {
+            Some(Embedder::Custom(custom)) => Some(custom.clone()),
+            _ => None,
+        };
+        let chosen = chosen.map(Embedder::model).transpose()?;
+        Ok(Self { chosen, custom, loaded: Arc::default(), progress })
+    }
+
+    /// Whether the caller named a model, which a collection's own may then contradict.
+    pub fn names_a_model(&self) -> bool {
+        self.chosen.as_deref().is_some_and(|chosen| chosen != NO_MODEL)
+    }
+
+    /// Whether records without vectors would be embedded for a collection in `space`.
+    pub fn embeds_for(&self, space: &Space) -> bool {
+        let is_run_here = |model: &str| Embedder::of_model(model) != Embedder::None;
+        self.names_a_model()
+            || self.chosen.is_none() && space.model.as_deref().is_none_or(is_run_here)
     }
 
     /// The model for a query. Any store may be searched without its embedder.
@@ -39,39 +67,49 @@ impl Vectors {
         }
     }
 
-    /// `query`, with a vector from the store's model if it lacks one that `branch` would use.
-    pub fn embed_query<'a>(
+    /// `queries`, each with a vector from the collection's model if it lacks one that `branch` would use.
+    pub fn embed_queries<'a>(
         &self,
-        query: &'a Query,
+        queries: &'a [Query],
         branch: Branch,
         space: &Space,
-    ) -> Result<Cow<'a, Query>> {
+    ) -> Result<Cow<'a, [Query]>> {
         let model = self.model_for_reading(space)?;
-        let wants_vector = branch != Branch::Sparse && space.dimensions.is_some();
-        let text = query.text.as_deref().filter(|text| wants_vector && !text.trim().is_empty());
-        let vector = match (&query.embedding, text) {
-            (Some(_), _) => self.check_source(None, &model).map(|()| None)?,
-            (None, Some(text)) => self.of_text(&model, text)?,
-            (None, None) => None,
+        if queries.iter().any(|query| query.embedding.is_some()) {
+            self.check_source(None, &model)?;
+        }
+        let wants_vectors = branch != Branch::Sparse && space.dimensions.is_some();
+        fn text_to_embed(query: &Query) -> Option<&str> {
+            query
+                .text
+                .as_deref()
+                .filter(|text| query.embedding.is_none() && !text.trim().is_empty())
+        }
+        let texts =
+            Vec::from_iter(queries.iter().filter(|_| wants_vectors).filter_map(text_to_embed));
+        let Some(vectors) = self.embed(&model, &texts, Purpose::Query)? else {
+            return Ok(Cow::Borrowed(queries));
         };
-        Ok(vector.map_or(Cow::Borrowed(query), |own| Cow::Owned(query.clone().with_embedding(own))))
+        let mut embedded = queries.to_vec();
+        let lacking = embedded.iter_mut().filter(|query| text_to_embed(query).is_some());
+        lacking
+            .zip(vectors)
+            .for_each(|(query, chunks)| query.embedding = Some(query_vector(&chunks)));
+        Ok(Cow::Owned(embedded))
     }
 
-    /// Embeds the records that lack vectors, and returns the model that all theirs then come from.
-    /// `label` is the model that their file names.
-    pub fn embed_records(
+    /// The model that the vectors of `records` come from, once [`Self::fill`] has made those that
+    /// they lack. `label` is the model that their file names.
+    pub fn model_of<'a>(
         &self,
-        records: Vec<&mut Record>,
+        mut records: impl Iterator<Item = &'a Record>,
         label: Option<&str>,
         space: &Space,
     ) -> Result<String> {
-        let supplied = records.iter().find_map(|record| record.embeddings.first());
+        let supplied = records.find_map(|record| record.embeddings.first());
         let model = self.model_for_writing(space, supplied.is_some(), label)?;
         if let (Some(vector), None) = (supplied, space.dimensions) {
             self.check_first(&model, vector)?;
-        }
-        if self.chosen.as_deref() != Some(NO_MODEL) {
-            self.fill(&model, records)?;
         }
         Ok(model)
     }
@@ -116,25 +154,26 @@ impl Vectors {
         Err(Error::ForeignVectors { supplied: supplied.into(), stored: described(model), remedy })
     }
 
-    /// Each text's chunks; `None` if nothing embeds for `model`.
-    fn embed(&self, model: &str, texts: &[&str]) -> Result<Option<Vec<Vec<Chunk>>>> {
-        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
-        let embed = match &*loaded {
-            Some((known, embed)) if known == model => embed.clone(),
-            _ => {
-                let embed = embedder::load(model, &*self.progress)?.map(Arc::from);
-                loaded.insert((model.into(), embed)).1.clone()
+    /// Each text's chunks; `None` if there is no text, or nothing embeds for `model`.
+    fn embed(
+        &self,
+        model: &str,
+        texts: &[&str],
+        purpose: Purpose,
+    ) -> Result<Option<Vec<Vec<Chunk>>>> {
+        if texts.is_empty() {
+            return Ok(None);
+        }
+        if let Some(custom) = &self.custom {
+            return embed_by_caller(custom, texts, purpose).map(Some);
+        }
+        let embed = match guard(&self.loaded).entry(model.into()) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => {
+                new.insert(embedder::load(model, &*self.progress)?.map(Arc::from)).clone()
             }
         };
-        drop(loaded);
         embed.map(|embed| embed(texts).map_err(Error::embedding)).transpose()
-    }
-
-    fn of_text(&self, model: &str, text: &str) -> Result<Option<Vec<f32>>> {
-        Ok(self
-            .embed(model, &[text])?
-            .and_then(|mut all| all.pop())
-            .map(|chunks| query_vector(&chunks)))
     }
 
     /// Embeds the records that have a text but no vector.
@@ -147,11 +186,15 @@ impl Vectors {
             record.embeddings.is_empty() && !record.content.trim().is_empty()
         };
         let lacking = Vec::from_iter(records.into_iter().filter(lacks));
-        if lacking.is_empty() {
+        if lacking.is_empty() || self.chosen.as_deref() == Some(NO_MODEL) {
             return Ok(());
+        } else if model.starts_with(CUSTOM_PREFIX) && self.custom.is_none() {
+            return Err(Error::NeedsEmbedder(model.into()));
         }
         let texts = Vec::from_iter(lacking.iter().map(|record| record.content.as_str()));
-        for (chunks, record) in self.embed(model, &texts)?.into_iter().flatten().zip(lacking) {
+        for (chunks, record) in
+            self.embed(model, &texts, Purpose::Record)?.into_iter().flatten().zip(lacking)
+        {
             (record.chunks, record.embeddings) =
                 chunks.into_iter().map(|c| (c.range, c.vector)).unzip();
             record.validate(Metric::Cosine).map_err(|cause| {
@@ -168,9 +211,30 @@ impl Vectors {
     fn check_first(&self, model: &str, vector: &[f32]) -> Result<()> {
         let own = match model {
             MiniLm::NAME => Some(MiniLm::DIM),
-            _ if self.chosen.is_some() => self.of_text(model, "size")?.map(|probe| probe.len()),
+            _ if self.chosen.is_some() => {
+                let probes = self.embed(model, &["size"], Purpose::Query)?.unwrap_or_default();
+                probes.first().map(|probe| query_vector(probe).len())
+            }
             _ => None,
         };
         own.map_or(Ok(()), |expected| check_dimensions(expected, vector.len()))
     }
+}
+
+fn embed_by_caller(
+    custom: &CustomEmbedder,
+    texts: &[&str],
+    purpose: Purpose,
+) -> Result<Vec<Vec<Chunk>>> {
+    let vectors = match purpose {
+        Purpose::Record => custom.embed.embed_records(texts),
+        Purpose::Query => custom.embed.embed_queries(texts),
+    };
+    let vectors = vectors.map_err(Error::Embedding)?;
+    if vectors.len() != texts.len() {
+        let (name, given, wanted) = (&custom.name, vectors.len(), texts.len());
+        return Err(Error::embedding(format!("{name:?} gave {given} vectors for {wanted} texts")));
+    }
+    let whole = |(text, vector): (&&str, _)| vec![Chunk { range: 0..text.len(), vector }];
+    Ok(texts.iter().zip(vectors).map(whole).collect())
 }

@@ -6,7 +6,9 @@ mod writer;
 
 pub use queries::{NamedQuery, read_queries, read_queries_in};
 pub(crate) use records::{Draft, missing_content};
-pub use writer::{metadata_json, record_json, write_export, write_query, write_record};
+pub use writer::{
+    COLLECTION_KEY, record_json, write_export, write_export_of, write_query, write_record,
+};
 
 use memlane_core::{Metadata, Role};
 

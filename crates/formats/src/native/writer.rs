@@ -2,37 +2,65 @@
 
 use std::io::{self, Write};
 
-use memlane_core::{Metadata, Query, Record, Role, Scalar};
+use memlane_core::{Metadata, Query, Record, Role, Scalar, Where};
 use serde::Serialize;
-use serde_json::{Value, json};
 
-/// The keys that it has, without its vectors.
-pub fn record_json(record: &Record) -> Value {
-    without_nulls(json!({
-        "id": record.id,
-        "content": record.content,
-        "role": record.role.map(Role::as_str),
-        "tool": record.tool,
-        "session_id": record.session_id,
-        "agent_id": record.agent_id,
-        "timestamp_ms": record.timestamp_ms,
+/// The key under which a line of a whole store's export names its collection.
+pub const COLLECTION_KEY: &str = "memlane_collection";
+
+/// An object of the members that have a value.
+fn object<const N: usize>(members: [(&str, Option<Scalar>); N]) -> Metadata {
+    members.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect()
+}
+
+fn text(text: &Option<String>) -> Option<Scalar> {
+    text.clone().map(Scalar::Text)
+}
+
+fn unless_empty(metadata: &Metadata) -> Option<Scalar> {
+    (!metadata.is_empty()).then(|| metadata.clone().into())
+}
+
+/// The keys that a record has, without its vectors. [`Scalar::to_json`] writes them exactly.
+pub fn record_json(record: &Record) -> Metadata {
+    object([
+        ("id", Some(record.id.as_str().into())),
+        ("content", Some(record.content.as_str().into())),
+        ("role", record.role.map(Role::as_str).map(Into::into)),
+        ("tool", text(&record.tool)),
+        ("session_id", text(&record.session_id)),
+        ("agent_id", text(&record.agent_id)),
+        ("timestamp_ms", record.timestamp_ms.map(Scalar::Int)),
         // Widened as it is, 0.1 would become 0.10000000149011612.
-        "importance": record.importance.to_string().parse::<f64>().ok(),
-        "metadata": object(&record.metadata),
-    }))
+        ("importance", record.importance.to_string().parse().ok().map(Scalar::Float)),
+        ("expires_ms", record.expires_ms.map(Scalar::Int)),
+        ("supersedes", text(&record.supersedes)),
+        ("superseded_ms", record.superseded_ms.map(Scalar::Int)),
+        ("metadata", unless_empty(&record.metadata)),
+    ])
 }
 
 /// Writes one line, without the vectors.
 pub fn write_record(out: &mut impl Write, record: &Record) -> io::Result<()> {
-    writeln!(out, "{}", record_json(record))
+    writeln!(out, "{}", Scalar::Object(record_json(record)))
 }
 
 /// Writes one line, with the vectors and the name of their model.
 pub fn write_export(out: &mut impl Write, record: &Record, model: &str) -> io::Result<()> {
+    write_export_of(out, None, record, model)
+}
+
+/// [`write_export`], which also names the record's collection if one is given.
+pub fn write_export_of(
+    out: &mut impl Write,
+    collection: Option<&str>,
+    record: &Record,
+    model: &str,
+) -> io::Result<()> {
     #[derive(Serialize)]
     struct Line<'a> {
         #[serde(flatten)]
-        keys: Value,
+        keys: Metadata,
         embedding_model: &'a str,
         #[serde(skip_serializing_if = "Vec::is_empty")]
         embedding_chunks: Vec<[usize; 2]>,
@@ -45,8 +73,10 @@ pub fn write_export(out: &mut impl Write, record: &Record, model: &str) -> io::R
         One(&'a [f32]),
         Several(&'a [Vec<f32>]),
     }
+    let mut keys = record_json(record);
+    keys.extend(collection.map(|name| (COLLECTION_KEY.into(), name.into())));
     let line = Line {
-        keys: record_json(record),
+        keys,
         embedding_model: model,
         embedding_chunks: record.chunks.iter().map(|chunk| [chunk.start, chunk.end]).collect(),
         embedding: match &record.embeddings[..] {
@@ -62,37 +92,29 @@ pub fn write_export(out: &mut impl Write, record: &Record, model: &str) -> io::R
 /// Writes one line, without the vector.
 pub fn write_query(out: &mut impl Write, id: &str, query: &Query) -> io::Result<()> {
     let filter = &query.filter;
-    let keys = json!({
-        "id": id,
-        "text": query.text,
-        "role": filter.role.map(Role::as_str),
-        "tool": filter.tool,
-        "session_id": filter.session_id,
-        "agent_id": filter.agent_id,
-        "since_ms": filter.since_ms,
-        "until_ms": filter.until_ms,
-        "metadata": object(&filter.metadata),
-        "now_ms": query.now_ms,
-    });
-    writeln!(out, "{}", without_nulls(keys))
-}
-
-/// An object of its values.
-pub fn metadata_json(metadata: &Metadata) -> Value {
-    let value = |scalar: &Scalar| match scalar {
-        Scalar::Bool(truth) => json!(truth),
-        Scalar::Int(whole) => json!(whole),
-        Scalar::Float(number) => json!(number),
-        text => json!(text.to_string()),
+    let conditions = match &filter.conditions[..] {
+        [] => None,
+        [only] => Some(only.as_json().clone()),
+        all => Some(
+            object([(
+                "$and",
+                Some(Vec::from_iter(all.iter().map(Where::as_json).cloned()).into()),
+            )])
+            .into(),
+        ),
     };
-    metadata.iter().map(|(key, scalar)| (key.clone(), value(scalar))).collect()
-}
-
-fn object(metadata: &Metadata) -> Option<Value> {
-    (!metadata.is_empty()).then(|| metadata_json(metadata))
-}
-
-fn without_nulls(mut object: Value) -> Value {
-    object.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, value| !value.is_null()));
-    object
+    let keys = object([
+        ("id", Some(id.into())),
+        ("text", text(&query.text)),
+        ("role", filter.role.map(Role::as_str).map(Into::into)),
+        ("tool", text(&filter.tool)),
+        ("session_id", text(&filter.session_id)),
+        ("agent_id", text(&filter.agent_id)),
+        ("since_ms", filter.since_ms.map(Scalar::Int)),
+        ("until_ms", filter.until_ms.map(Scalar::Int)),
+        ("metadata", unless_empty(&filter.metadata)),
+        ("where", conditions),
+        ("now_ms", query.now_ms.map(Scalar::Int)),
+    ]);
+    writeln!(out, "{}", Scalar::Object(keys))
 }

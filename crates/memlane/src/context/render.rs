@@ -3,8 +3,8 @@
 //! In the text, every line of a record starts with `>`, and no other line does. There is no closing
 //! mark to forge, so no record can pose as a heading, as another record, or as the block's end.
 
+use memlane_core::Scalar;
 use memlane_formats::{format_time, printable, record_json};
-use serde_json::Value;
 
 use super::block::{Context, ContextItem};
 use super::options::ContextFormat;
@@ -50,21 +50,19 @@ pub(super) fn omission(count: usize) -> String {
 /// One record, as it stands in the block.
 pub(super) fn entry(item: &ContextItem, section: Section, format: ContextFormat) -> String {
     if format == ContextFormat::Json {
-        return object(item).to_string();
+        return object(item);
     }
     let mut text = format!("[{}]\n", attribution(item, section == Section::Memories));
     quote(&item.record.content, &mut text);
     text
 }
 
-fn object(item: &ContextItem) -> Value {
+fn object(item: &ContextItem) -> String {
     let mut object = record_json(&item.record);
     // A model reads a date better than a count of milliseconds.
-    object["time"] = date(item).into();
-    if item.is_excerpt {
-        object["excerpt"] = true.into();
-    }
-    object
+    object.insert("time".into(), date(item).into());
+    object.extend(item.is_excerpt.then(|| ("excerpt".into(), true.into())));
+    Scalar::Object(object).to_json()
 }
 
 fn date(item: &ContextItem) -> String {

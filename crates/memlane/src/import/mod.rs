@@ -12,8 +12,7 @@ use memlane_core::Record;
 use memlane_formats::{Entry, SessionNames, Stop};
 pub use options::{ImportEvent, ImportOptions, ImportReport};
 
-use crate::backend::{ImportStep, Imported};
-use crate::embedder::Embedder;
+use crate::backend::{ImportGroup, ImportStep, Imported};
 use crate::error::{Error, Result};
 use crate::memory::Memory;
 
@@ -128,9 +127,7 @@ impl Import<'_> {
                     }
                     if self.batch.records.is_empty() {
                         (self.unstored_from, deadline) = (line, Instant::now() + BATCH_TIME);
-                        let stored = backend.space()?.model;
-                        self.batch.store_embeds =
-                            stored.is_none_or(|own| Embedder::of_model(&own) != Embedder::None);
+                        self.batch.store_embeds = self.memory.vectors.embeds_for(&backend.space()?);
                         self.batch.label = model;
                     }
                     if let Some(turn) = &turn {
@@ -176,13 +173,15 @@ impl Import<'_> {
         let mut steps = self.plan(batch.records)?;
         let mut imported = Imported::default();
         if !steps.is_empty() {
-            let new = steps.iter_mut().filter_map(|step| match step {
+            let mut new = Vec::from_iter(steps.iter_mut().filter_map(|step| match step {
                 ImportStep::Put(record) => Some(record),
                 ImportStep::Move(_) => None,
-            });
-            let model =
-                vectors.embed_records(new.collect(), batch.label.as_deref(), &backend.space()?)?;
-            imported = backend.import(&model, &steps)?;
+            }));
+            let (label, space) = (batch.label.as_deref(), backend.space()?);
+            let model = vectors.model_of(new.iter().map(|record| &**record), label, &space)?;
+            vectors.fill(&model, new.drain(..))?;
+            let collection = self.memory.collection_name().into();
+            imported = backend.import(&[ImportGroup { collection, model, steps }])?;
         }
         self.report.added += imported.added;
         self.report.replaced += imported.replaced;

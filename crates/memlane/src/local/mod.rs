@@ -3,28 +3,32 @@
 mod database;
 mod index;
 
+use std::collections::BTreeSet;
+use std::ops::ControlFlow::{self, Continue};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use database::{Database, FORMAT, Write};
-use index::Index;
-use memlane_core::plumbing::Candidates;
-use memlane_core::{Filter, Query, Record, SearchOptions, SearchResult};
+use database::{Database, FORMAT, Moment, Source, Stored, Write};
+use index::Indexes;
+use memlane_core::plumbing::{Candidates, Condition};
+use memlane_core::{Query, Record, Scalar, SearchOptions, SearchResult};
 
-use crate::backend::{Backend, ImportStep, Imported, Target, Visitor};
+use crate::backend::{Backend, ImportGroup, ImportStep, Imported, Listing, Visitor};
 use crate::error::{Error, Result, shown};
 use crate::home::expand_home;
 use crate::patience::Patience;
 use crate::progress::Reporter;
-use crate::reports::{Check, Salvage, Stats};
+use crate::reports::{Check, Collection, Exported, Remembered, Stats};
 use crate::space::Space;
 
 /// How many records `reembed` saves at once.
 const REEMBED_BATCH: u32 = 256;
 
+/// One collection of a local store. All of a store's collections share its connections and its cache.
 pub(crate) struct Local {
     database: Arc<Database>,
-    index: Index,
+    indexes: Arc<Indexes>,
+    name: String,
 }
 
 /// The folder that `given` names. A leading `~` is the home folder, unless a store was once made
@@ -45,93 +49,124 @@ fn resolve(given: &Path) -> Result<PathBuf> {
 impl Local {
     pub fn open(
         folder: &Path,
+        name: &str,
         create: bool,
         patience: Patience,
         progress: Reporter,
     ) -> Result<Self> {
         let folder = resolve(folder)?;
-        let may_be_new = !index::exists_in(&folder);
-        let database = Arc::new(Database::open(&folder, create, may_be_new, patience)?);
-        Ok(Self { index: Index::new(database.clone(), progress), database })
+        let database =
+            Arc::new(Database::open(&folder, create, !index::any_in(&folder), patience)?);
+        let indexes = Arc::new(Indexes::new(database.clone(), progress));
+        if database.format()? == FORMAT {
+            indexes.upkeep.after_migration();
+        }
+        Ok(Self { database, indexes, name: name.into() })
     }
 
     pub fn folder(&self) -> &Path {
         self.database.folder()
     }
 
+    fn read<T>(&self, work: impl FnOnce(&Moment) -> Result<T>) -> Result<T> {
+        self.database.read(&self.name, work)
+    }
+
     fn change<T>(&self, work: impl FnOnce(&mut Write) -> Result<T>) -> Result<T> {
-        let (outcome, seq) = self.database.write(work)?;
-        self.index.upkeep.after_write(seq);
+        let (outcome, seq) = self.database.transact(|all| all.change(&self.name, work))?;
+        self.indexes.upkeep.after_write(&self.name, seq);
         Ok(outcome)
     }
+
+    /// Builds every collection's index, and says whether any had to be built anew.
+    fn build_indexes(&self, verifies: bool) -> Result<bool> {
+        let names = self.database.read_each(|name, _| Ok(name))?;
+        names
+            .iter()
+            .try_fold(false, |any, name| Ok(self.indexes.upkeep.build(name, verifies)? || any))
+    }
+}
+
+/// Stores a record whose vectors come from `model`. Another process may have changed the
+/// collection's space since the record was embedded.
+fn put(write: &mut Write, model: &str, record: &Record, source: Source) -> Result<Stored> {
+    write.set_space(write.head.space.with(model, record)?)?;
+    write.put(record, source)
 }
 
 impl Backend for Local {
     fn space(&self) -> Result<Space> {
-        Ok(self.database.head()?.space)
+        Ok(self.database.head(&self.name)?.space)
     }
 
-    fn write(&self, model: &str, records: &[Record]) -> Result<()> {
+    fn write(&self, model: &str, records: &[Record], unique: bool) -> Result<Vec<Remembered>> {
         self.change(|write| {
-            // Another process may have changed the space since the records were embedded.
-            write.set_space(write.head.space.with(model, records.iter())?)?;
-            records.iter().try_for_each(|record| write.put(record))
+            let remember = |record: &Record| {
+                if unique && let Some(id) = write.twin_of(record)? {
+                    return Ok(Remembered { id, was_known: true, replaced: None });
+                }
+                let replaced = match put(write, model, record, Source::Caller)? {
+                    Stored::Replaced(old) => Some(old),
+                    Stored::Added | Stored::Unchanged => None,
+                };
+                Ok(Remembered { id: record.id.clone(), was_known: false, replaced })
+            };
+            records.iter().map(remember).collect()
         })
     }
 
-    fn import(&self, model: &str, steps: &[ImportStep]) -> Result<Imported> {
-        let (imported, seq) = self.database.write(|write| {
-            let mut imported = Imported::default();
-            for step in steps {
-                match step {
-                    ImportStep::Move(id) => write.get(id)?.iter().try_for_each(|r| write.put(r))?,
-                    ImportStep::Put(record) => {
-                        write.set_space(write.head.space.with(model, [record].into_iter())?)?;
-                        match write.get(&record.id)? {
-                            None => imported.added += 1,
-                            Some(stored) if stored != *record => imported.replaced += 1,
-                            Some(_another_import_was_quicker) => continue,
-                        }
-                        write.put(record)?;
-                    }
-                }
-            }
-            Ok(imported)
-        })?;
-        self.index.upkeep.after_import_batch(seq);
-        Ok(imported)
-    }
-
-    fn end_import(&self, waits: bool) {
-        self.index.upkeep.after_import(waits);
-    }
-
-    fn forget(&self, target: Target<'_>) -> Result<usize> {
+    fn update(&self, model: &str, before: &Record, after: &Record) -> Result<bool> {
         self.change(|write| {
-            let ids = match target {
-                Target::Ids(ids) => ids.to_vec(),
-                Target::Matching(filter) => {
-                    write.matching(filter)?.into_iter().map(|record| record.id).collect()
-                }
-            };
-            ids.iter().map(|id| write.delete(id).map(usize::from)).sum()
+            let is_updated = write.update(before, after)?;
+            if is_updated {
+                write.set_space(write.head.space.with(model, after)?)?;
+            }
+            Ok(is_updated)
+        })
+    }
+
+    fn forget(&self, ids: Option<&[String]>, condition: Condition) -> Result<usize> {
+        self.change(|write| {
+            let mut passing = Vec::new();
+            for id in ids.unwrap_or_default() {
+                passing.extend(
+                    write.get(id)?.filter(|own| condition.holds_for(own)).map(|own| own.id),
+                );
+            }
+            if ids.is_none() {
+                write.list(&Listing::new(condition), |own| Ok(Continue(passing.push(own.id))))?;
+            }
+            // The newest first, so that no record is relinked only to be deleted next.
+            passing.iter().rev().map(|id| write.forget(id)).sum()
         })
     }
 
     fn get(&self, ids: &[&str]) -> Result<Vec<Option<Record>>> {
-        self.database.get(ids)
+        self.read(|moment| ids.iter().map(|id| moment.get(id)).collect())
     }
 
-    fn list(&self, filter: &Filter, limit: usize) -> Result<Vec<Record>> {
-        self.database.latest(filter, limit)
+    fn history(&self, id: &str) -> Result<Vec<Record>> {
+        self.read(|moment| moment.history(id))
+    }
+
+    fn twin_of(&self, record: &Record) -> Result<Option<String>> {
+        self.read(|moment| moment.twin_of(record))
+    }
+
+    fn list(
+        &self,
+        listing: &Listing<'_>,
+        visit: &mut dyn FnMut(Record) -> ControlFlow<()>,
+    ) -> Result<()> {
+        self.read(|moment| moment.list(listing, |record| Ok(visit(record))))
+    }
+
+    fn spellings(&self, key: &str, values: &[Scalar]) -> Result<BTreeSet<String>> {
+        self.read(|moment| moment.spellings(key, values))
     }
 
     fn turns_of_sessions(&self, name: &str) -> Result<Vec<(String, String)>> {
-        self.database.turns_of_sessions(name)
-    }
-
-    fn scan(&self, visit: Visitor<'_>) -> Result<()> {
-        self.database.scan(visit)
+        self.read(|moment| moment.turns_of_sessions(name))
     }
 
     fn candidates(
@@ -141,30 +176,144 @@ impl Backend for Local {
         options: &SearchOptions,
         rank: &dyn Fn(&dyn Candidates) -> SearchResult,
     ) -> Result<Option<SearchResult>> {
-        self.index.read(|view, head| {
+        self.indexes.read(&self.name, |view, head| {
             Ok((head.space == *space).then(|| view.candidates(query, options, rank)).transpose()?)
         })
     }
 
-    fn stats(&self) -> Result<Stats> {
-        let ([records, sessions], space) = (self.database.counts()?, self.space()?);
-        Ok(Stats {
-            records,
-            sessions,
-            format: FORMAT,
-            model: space.model,
-            dimensions: space.dimensions,
-            database_bytes: self.database.size_bytes(),
-            index_bytes: self.index.size_bytes(),
+    fn search_batch(
+        &self,
+        queries: &[Query],
+        space: &Space,
+        options: &SearchOptions,
+    ) -> Result<Option<Vec<SearchResult>>> {
+        self.indexes.read(&self.name, |view, head| {
+            Ok((head.space == *space)
+                .then(|| view.snapshot().search_batch(queries, options))
+                .transpose()?)
         })
     }
 
-    fn check(&self) -> Result<Check> {
-        Ok(Check { records: self.database.check()?, rebuilt_index: self.index.upkeep.check()? })
+    fn stats(&self) -> Result<Stats> {
+        let format = self.database.format()?;
+        self.read(|moment| {
+            Ok(Stats {
+                records: moment.count_current()?,
+                superseded: moment.count_superseded()?,
+                sessions: moment.count_sessions()?,
+                format,
+                model: moment.head.space.model.clone(),
+                dimensions: moment.head.space.dimensions,
+                database_bytes: self.database.size_bytes(),
+                index_bytes: self.indexes.size_bytes(&self.name),
+            })
+        })
     }
 
-    fn salvage(&self, visit: Visitor<'_>) -> Result<Salvage> {
-        self.database.salvage(visit)
+    fn reembed(
+        &self,
+        model: &str,
+        embed: &mut dyn FnMut(&mut [Record]) -> Result<()>,
+    ) -> Result<()> {
+        let (name, mut after) = (&*self.name, 0);
+        loop {
+            let (seqs, mut records): (Vec<_>, Vec<_>) = self
+                .read(|moment| moment.lacking(model, after, REEMBED_BATCH))?
+                .into_iter()
+                .unzip();
+            after = seqs.last().copied().unwrap_or(0);
+            embed(&mut records)?;
+            let step = |write: &mut Write| {
+                for (&seq, record) in seqs.iter().zip(&records) {
+                    write.stage_vectors(model, seq, record)?;
+                }
+                // The switch fails if a record has come in meanwhile, which the next round embeds.
+                Ok(records.is_empty() && write.switch_to(model)?)
+            };
+            if self.database.transact(|all| all.change(name, step))?.0 {
+                self.indexes.unload(Some(name));
+                return self.indexes.upkeep.build(name, false).map(drop);
+            }
+        }
+    }
+
+    fn drop_collection(&self) -> Result<Option<usize>> {
+        let dropped = self.change(|write| {
+            let records = write.count_current()?;
+            write
+                .head
+                .space
+                .model
+                .is_some()
+                .then(|| write.drop_collection().map(|()| records))
+                .transpose()
+        })?;
+        self.indexes.unload(Some(&self.name));
+        if let Err(cause) = self.indexes.upkeep.remove(&self.name) {
+            log::warn!("the collection is gone, but its index stays until a compaction: {cause}");
+        }
+        Ok(dropped)
+    }
+
+    fn collection(&self, name: &str) -> Box<dyn Backend> {
+        Box::new(Self {
+            database: self.database.clone(),
+            indexes: self.indexes.clone(),
+            name: name.into(),
+        })
+    }
+
+    fn collections(&self) -> Result<Vec<Collection>> {
+        self.database
+            .read_each(|name, moment| Ok(Collection { name, records: moment.count_current()? }))
+    }
+
+    fn scan(&self, condition: Condition, all: bool, visit: Visitor<'_>) -> Result<()> {
+        let listing = Listing { with_vectors: true, ..Listing::new(condition) };
+        let mut scan = |name: &str, moment: &Moment| {
+            moment.list(&listing, |record| visit(name, &moment.head.space, record).map(Continue))
+        };
+        match all {
+            true => self.database.read_each(|name, moment| scan(&name, moment)).map(drop),
+            false => self.read(|moment| scan(&self.name, moment)),
+        }
+    }
+
+    fn salvage(&self, all: bool, visit: Visitor<'_>) -> Result<Exported> {
+        self.database.salvage((!all).then_some(&self.name), visit)
+    }
+
+    fn import(&self, groups: &[ImportGroup]) -> Result<Imported> {
+        let mut imported = Imported::default();
+        let mut apply = |write: &mut Write, group: &ImportGroup| {
+            group.steps.iter().try_for_each(|step| match step {
+                ImportStep::Move(id) => write.move_to_end(id),
+                ImportStep::Put(record) => {
+                    put(write, &group.model, record, Source::File).map(|stored| {
+                        imported.added += usize::from(matches!(stored, Stored::Added));
+                        imported.replaced += usize::from(matches!(stored, Stored::Replaced(_)));
+                    })
+                }
+            })
+        };
+        let seqs: Vec<((), i64)> = self.database.transact(|all| {
+            groups
+                .iter()
+                .map(|group| all.change(&group.collection, |write| apply(write, group)))
+                .collect()
+        })?;
+        for (group, ((), seq)) in groups.iter().zip(seqs) {
+            self.indexes.upkeep.after_import_batch(&group.collection, seq);
+        }
+        Ok(imported)
+    }
+
+    fn end_import(&self, waits: bool) {
+        self.indexes.upkeep.after_import(waits);
+    }
+
+    fn check(&self) -> Result<Check> {
+        Ok(Check { records: self.database.check()?, rebuilt_index: self.build_indexes(true)? })
     }
 
     fn backup(&self, folder: &Path) -> Result<()> {
@@ -172,12 +321,14 @@ impl Backend for Local {
     }
 
     fn compact(&self) -> Result<()> {
-        let (database, mut is_log_empty) = (&self.database, false);
-        self.index.unload();
-        self.index.upkeep.rebuild_after(
-            || database.write(|write| write.start_afresh()).map(|_| true),
-            || database.vacuum().map(|()| is_log_empty = database.empty_log().is_ok()),
-        )?;
+        let database = &self.database;
+        database.start_all_afresh()?;
+        // The indexes go first, which also makes room for the database's copy.
+        self.indexes.unload(None);
+        self.indexes.upkeep.erase_all()?;
+        database.vacuum()?;
+        let is_log_empty = database.empty_log().is_ok();
+        self.build_indexes(false)?;
         // The wait comes last, so that the store is fully in use during it.
         let empty_log = || if is_log_empty { Ok(()) } else { database.empty_log() };
         match database.patience.wait_for("a reader, such as an export, to finish", empty_log) {
@@ -186,38 +337,11 @@ impl Backend for Local {
         }
     }
 
-    fn reembed(
-        &self,
-        model: &str,
-        embed: &mut dyn FnMut(&mut [Record]) -> Result<()>,
-    ) -> Result<()> {
-        let mut after = 0;
-        loop {
-            let (seqs, mut records): (Vec<_>, Vec<_>) =
-                self.database.lacking(model, after, REEMBED_BATCH)?.into_iter().unzip();
-            after = seqs.last().copied().unwrap_or(0);
-            if !records.is_empty() {
-                embed(&mut records)?;
-                let mut embedded = seqs.iter().zip(&records);
-                self.database.write(|write| {
-                    embedded.try_for_each(|(&seq, record)| write.stage_vectors(model, seq, record))
-                })?;
-                continue;
-            }
-            // The switch fails if a record has come in meanwhile, which the next round embeds.
-            let switch = || Ok(self.database.write(|write| write.switch_to(model))?.0);
-            self.index.unload();
-            if self.index.upkeep.rebuild_after(switch, || Ok(()))? {
-                return Ok(());
-            }
-        }
-    }
-
     fn check_safe_to_open(&self, path: &Path) -> Result<()> {
         if self.database.is_store_file(path) { Err(Error::StoreFile(path.into())) } else { Ok(()) }
     }
 
     fn finish(&self) -> Result<()> {
-        self.index.upkeep.finish()
+        self.indexes.upkeep.finish()
     }
 }

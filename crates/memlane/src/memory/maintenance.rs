@@ -11,7 +11,7 @@ use crate::reports::{Check, Stats};
 use crate::vectors::Vectors;
 
 impl Memory {
-    /// The store's size and settings.
+    /// The collection's size and settings.
     ///
     #[doc = example!()]
     /// memory.remember(Record::new("hello").with_session("s1"))?;
@@ -22,7 +22,7 @@ impl Memory {
         self.backend.stats()
     }
 
-    /// Reads every record and every byte of the index. It mends a damaged index, and reports a
+    /// Reads every record and every byte of the index, in the whole store. It mends a damaged index, and reports a
     /// damaged database as an error.
     ///
     #[doc = example!()]
@@ -34,7 +34,7 @@ impl Memory {
         self.backend.check()
     }
 
-    /// Makes `folder` a copy of the store as it is at one moment, while reads and writes go on. A
+    /// Makes `folder` a copy of the whole store as it is at one moment, while reads and writes go on. A
     /// folder that holds a store is refused. The copy builds its index when it is first searched.
     ///
     #[doc = example!()]
@@ -46,8 +46,8 @@ impl Memory {
         self.backend.backup(&expand_home(folder.as_ref())?)
     }
 
-    /// Rewrites the store. Afterwards nothing that was forgotten or replaced is in any of its files.
-    /// Other writers wait while the database is rewritten.
+    /// Rewrites the whole store. Afterwards nothing that was forgotten, replaced, dropped or has
+    /// expired is in any of its files. Other writers wait while the database is rewritten.
     ///
     #[doc = example!()]
     /// let id = memory.remember(Record::new("The door code is 4711"))?;
@@ -58,9 +58,9 @@ impl Memory {
         self.backend.compact()
     }
 
-    /// Gives every record vectors from `embedder`, which the store uses from then on.
+    /// Gives every record vectors from `embedder`, which the collection uses from then on.
     ///
-    /// The store stays as it is, and in use, until all are ready. After a failure or an
+    /// The collection stays as it is, and in use, until all are ready. After a failure or an
     /// interruption, the next call goes on where this one stopped.
     ///
     #[doc = example!()]
@@ -71,7 +71,8 @@ impl Memory {
     /// assert_eq!(memory.stats()?.dimensions, None);
     #[doc = example!(end)]
     pub fn reembed(&mut self, embedder: &Embedder) -> Result<()> {
-        let (model, total) = (embedder.model()?, self.stats()?.records);
+        let (model, stats) = (embedder.model()?, self.stats()?);
+        let total = stats.records + stats.superseded;
         let (vectors, mut done) = (Vectors::new(Some(embedder), self.progress.clone())?, 0);
         let outcome = self.backend.reembed(&model, &mut |records| {
             done += records.len();

@@ -1,14 +1,24 @@
 //! [`Memory`], and how one is opened. Its other methods are grouped by what they do.
 
+mod collections;
+mod exporting;
+mod listing;
 mod maintenance;
-mod reading;
+mod near_misses;
+mod searching;
+mod updating;
 mod writing;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use exporting::ExportOptions;
+pub use updating::Update;
+pub use writing::RememberOptions;
+
 use crate::backend::Backend;
+use crate::collection_name::{DEFAULT_COLLECTION, check_collection_name};
 use crate::embedder::Embedder;
 use crate::error::Result;
 use crate::local::Local;
@@ -16,11 +26,14 @@ use crate::patience::Patience;
 use crate::progress::{Progress, Reporter};
 use crate::vectors::Vectors;
 
-/// A store in a folder. Share it between threads by reference or in an `Arc`.
+/// One collection of a store in a folder. Share it between threads by reference or in an `Arc`.
 ///
-/// Dropping it waits for any work on the index that it has begun.
+/// No call sees or changes a record of another collection, unless it says that it is about the whole
+/// store. [`Self::collection`] leads to the others. Dropping the last of them waits for any work on
+/// the index that they have begun.
 pub struct Memory {
     folder: PathBuf,
+    collection: String,
     pub(crate) backend: Box<dyn Backend>,
     pub(crate) vectors: Vectors,
     progress: Reporter,
@@ -30,6 +43,7 @@ pub struct Memory {
 #[derive(Clone)]
 #[must_use]
 pub struct MemoryBuilder {
+    collection: String,
     embedder: Option<Embedder>,
     create: bool,
     max_wait: Duration,
@@ -37,9 +51,14 @@ pub struct MemoryBuilder {
 }
 
 impl MemoryBuilder {
-    /// Unless set, a store uses the embedder that it remembers, and a new one [`Embedder::MiniLm`].
+    /// The collection to open, by any name of 1 to 255 bytes; `default` unless set.
+    pub fn collection(self, name: impl Into<String>) -> Self {
+        Self { collection: name.into(), ..self }
+    }
+
+    /// Unless set, a collection uses the embedder that it remembers, and a new one [`Embedder::MiniLm`].
     ///
-    /// A store with another is refused, except that [`Embedder::None`] can search any store by
+    /// One with another is refused, except that [`Embedder::None`] can search any collection by
     /// keywords. Setting it also declares that any vectors which you supply come from it.
     pub fn embedder(self, embedder: Embedder) -> Self {
         Self { embedder: Some(embedder), ..self }
@@ -63,13 +82,19 @@ impl MemoryBuilder {
     /// Opens the store. A leading `~` in `folder` is the home folder. The index and the model load
     /// when they are first needed.
     pub fn open(self, folder: impl AsRef<Path>) -> Result<Memory> {
-        let Self { embedder, create, max_wait, progress } = self;
+        let Self { collection, embedder, create, max_wait, progress } = self;
+        check_collection_name(&collection)?;
         let vectors = Vectors::new(embedder.as_ref(), progress.clone())?;
-        let local = Local::open(folder.as_ref(), create, Patience(max_wait), progress.clone())?;
-        if embedder.is_some_and(|embedder| embedder != Embedder::None) {
-            vectors.model_for_reading(&local.space()?)?;
-        }
-        Ok(Memory { folder: local.folder().into(), backend: Box::new(local), vectors, progress })
+        let local = Local::open(
+            folder.as_ref(),
+            &collection,
+            create,
+            Patience(max_wait),
+            progress.clone(),
+        )?;
+        let folder = local.folder().into();
+        Memory { folder, collection, backend: Box::new(local), vectors, progress }
+            .with_model_checked()
     }
 }
 
@@ -95,8 +120,21 @@ impl Memory {
     /// assert!(matches!(opened, Err(Error::NoStore(_))));
     /// ```
     pub fn builder() -> MemoryBuilder {
-        let max_wait = Duration::from_secs(120);
-        MemoryBuilder { embedder: None, create: true, max_wait, progress: Arc::new(|_| ()) }
+        MemoryBuilder {
+            collection: DEFAULT_COLLECTION.into(),
+            embedder: None,
+            create: true,
+            max_wait: Duration::from_secs(120),
+            progress: Arc::new(|_| ()),
+        }
+    }
+
+    /// Refuses a named embedder that is not the collection's.
+    fn with_model_checked(self) -> Result<Self> {
+        if self.vectors.names_a_model() {
+            self.vectors.model_for_reading(&self.backend.space()?)?;
+        }
+        Ok(self)
     }
 
     /// The store that the `memlane` command uses unless told otherwise, in the user's data folder.
@@ -132,6 +170,6 @@ impl Memory {
 
 impl std::fmt::Debug for Memory {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Memory").field(&self.folder).finish()
+        f.debug_tuple("Memory").field(&self.folder).field(&self.collection).finish()
     }
 }

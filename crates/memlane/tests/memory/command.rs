@@ -70,7 +70,8 @@ fn misuse_is_explained_and_changes_nothing() {
     let before = folder.run("export");
     for (status, line, cause) in [
         (2, "forget", "say what to forget"),
-        (2, "forget one --role user", "in one way"),
+        (2, "forget one --all", "--all alone"),
+        (2, "forget --where {}", "say what to forget"),
         (2, "add +", "blank"),
         (2, "add x --importance 2", "from 0 to 1"),
         (2, "add x --meta a=1 --meta a=2", "two values"),

@@ -34,7 +34,7 @@ fn a_store_of_format_1_opens_whole_and_takes_writes() {
 #[test]
 fn a_newer_format_and_a_strangers_database_are_refused_untouched() {
     for (change, message) in [
-        ("PRAGMA user_version = 2", "has format 2, but this memlane reads only up to 1"),
+        ("PRAGMA user_version = 3", "has format 3, but this memlane reads only up to 2"),
         ("PRAGMA application_id = 5", "is not a memlane store"),
     ] {
         let folder = store_of_format_1();

@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use memlane::{Memory, Record};
+use memlane::{ExportOptions, Memory, Record};
 
 use crate::run::{Folder, assert_says, corpus, note, recalled, succeeded};
 
@@ -102,7 +102,10 @@ fn a_salvage_gives_all_but_the_records_on_a_zeroed_page_and_counts_those() {
         bytes[start..start + PAGE].fill(0);
         fs::write(folder.path("store/memlane.db"), bytes).unwrap();
         let mut out = Vec::new();
-        let salvage = Memory::open(folder.path("store")).unwrap().salvage(&mut out).unwrap();
+        let salvage = Memory::open(folder.path("store"))
+            .unwrap()
+            .export_with(&mut out, &ExportOptions::new().salvage(true))
+            .unwrap();
         let lines = BTreeSet::from_iter(str::from_utf8(&out).unwrap().lines());
         assert!(lines.is_subset(&export.lines().collect()) && !salvage.may_have_lost_more);
         assert_eq!((lines.len(), salvage.records + salvage.lost), (salvage.records, 3_000));

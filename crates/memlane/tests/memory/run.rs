@@ -7,9 +7,11 @@ use std::path::PathBuf;
 use std::process::{Child, ChildStderr, ChildStdout, Command, Output, Stdio};
 
 use memlane::{Embedder, Memory, Record};
+use memlane_core::plumbing::Layout;
 use memlane_corpus::DocumentCorpus;
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::endpoint::Endpoint;
 
@@ -47,6 +49,7 @@ impl Folder {
             .args(line.split(' ').map(|word| word.replace('+', " ")))
             .current_dir(self.root.path());
         command.env("MEMLANE_STORE", "store").env_remove("MEMLANE_EMBEDDER");
+        command.env_remove("MEMLANE_COLLECTION");
         command.env("MEMLANE_CACHE_DIR", "cache").env("HF_ENDPOINT", "offline");
         command.env("OPENAI_BASE_URL", &self.endpoint.url).env("OPENAI_API_KEY", KEY);
         command
@@ -79,9 +82,10 @@ impl Folder {
         self.set_up(shell, line)
     }
 
-    /// The folder of this release's index.
+    /// The folder of the default collection's index.
     pub fn index(&self) -> PathBuf {
-        self.path("store/memlane.index")
+        let (Layout { arrays, analyser }, hash) = (Layout::CURRENT, xxh3_128(b"default"));
+        self.path(&format!("store/memlane.index-{arrays}-{analyser}/{hash:032x}"))
     }
 
     /// The index's manifest first, and its largest segment last.

@@ -46,13 +46,14 @@ fn an_index_that_cannot_be_opened_or_mapped_is_named_and_is_not_taken_for_damage
 fn a_server_tells_each_failure_of_its_upkeep_and_the_last_before_it_ends() {
     let folder = Folder::new();
     folder.open().remember_all(corpus().records(0..255)).unwrap();
+    fs::create_dir(folder.index().parent().unwrap()).unwrap();
     std::os::unix::fs::symlink("nowhere", folder.index()).unwrap();
     let mut server = Server::start(&folder);
     server.call("remember", json!({ "content": "first" }));
     assert_says(&server.next_warning(), &["index could not be saved", "File exists"]);
 
     fs::remove_file(folder.index()).unwrap();
-    fs::create_dir_all(folder.index().join("manifest.new/stuck")).unwrap();
+    fs::create_dir_all(folder.index().join("manifest.new")).unwrap();
     // The first upkeep's thread may outlive its warning, and a write then leaves the work to it.
     for _ in 0..20 {
         server.call("remember", json!({ "content": "more" }));

@@ -4,11 +4,12 @@ use std::env;
 use std::path::PathBuf;
 
 use clap::builder::RangedU64ValueParser;
-use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, Parser, Subcommand};
-use memlane::{ContextOptions, Embedder, Filter, Ranking, Role, Scalar, limits};
+use clap::{Args, Parser, Subcommand};
+use memlane::{ContextOptions, DEFAULT_COLLECTION, Embedder, Ranking, limits};
 
-use crate::values;
+use crate::labels::{Current, Filters, Labels};
+use crate::screen::misuse;
+use crate::{import, values};
 
 /// Long-term memory for AI agents
 #[derive(Parser)]
@@ -17,16 +18,14 @@ pub struct Cli {
     /// The store's folder [env: MEMLANE_STORE] [default: in your data folder]
     #[arg(long, global = true, value_name = "DIR", help_heading = "Store")]
     store: Option<PathBuf>,
-    /// minilm, dir:PATH, openai:MODEL or none [env: MEMLANE_EMBEDDER] [default: the store's own, or minilm]
+    /// The collection, such as one user's [env: MEMLANE_COLLECTION] [default: default]
+    #[arg(long, global = true, value_name = "NAME", help_heading = "Store", value_parser = values::collection)]
+    collection: Option<String>,
+    /// minilm, dir:PATH, openai:MODEL or none [env: MEMLANE_EMBEDDER] [default: the collection's own, or minilm]
     #[arg(long, global = true, value_name = "E", help_heading = "Store")]
     embedder: Option<Embedder>,
     #[command(subcommand)]
     pub command: Command,
-}
-
-/// Ends the program with status 2.
-pub fn misuse(message: &str) -> ! {
-    Cli::command().error(ErrorKind::InvalidValue, memlane_formats::printable(message)).exit()
 }
 
 // An empty variable counts as unset, which clap does not offer.
@@ -35,6 +34,18 @@ impl Cli {
         self.store
             .clone()
             .or(env::var_os("MEMLANE_STORE").filter(|path| !path.is_empty()).map(Into::into))
+    }
+
+    /// Here an empty variable is refused: it may be a user's name that failed to expand.
+    pub fn collection(&self) -> String {
+        let parse = |name: std::ffi::OsString| {
+            let name =
+                name.to_str().ok_or("it is not valid UTF-8".into()).and_then(values::collection);
+            name.unwrap_or_else(|cause| misuse(&format!("MEMLANE_COLLECTION: {cause}")))
+        };
+        let named =
+            self.collection.clone().or_else(|| env::var_os("MEMLANE_COLLECTION").map(parse));
+        named.unwrap_or(DEFAULT_COLLECTION.into())
     }
 
     pub fn embedder(&self) -> Option<Embedder> {
@@ -55,19 +66,12 @@ pub enum Command {
     Search(Search),
     /// Print a block for a prompt: a session's last turns, and relevant older memories
     Context(Context),
+    /// Change a record's text or labels, and keep the rest
+    Update(Update),
     /// Store files: record lines, OpenAI, Anthropic, LangChain or ChatGPT logs, CSV or TSV
-    Import(Import),
-    /// Print the whole store as record lines, with their vectors
-    Export {
-        /// Go on past damage: print every record that can be read, and count the rest
-        #[arg(long)]
-        salvage: bool,
-    },
-    /// Copy the store into a new folder, while it stays in use
-    Backup {
-        #[arg(value_name = "DIR")]
-        folder: PathBuf,
-    },
+    Import(import::Flags),
+    /// Print the collection as record lines, with their vectors and history
+    Export(Export),
     /// Print records by their ids
     Get {
         #[arg(value_name = "ID", required = true)]
@@ -76,20 +80,39 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Print the records that pass the filters, oldest first
-    List {
-        /// Only the last N
-        #[arg(long, short = 'n', value_name = "N")]
-        limit: Option<usize>,
+    /// Print a record with those that it superseded or that superseded it, oldest first
+    History {
+        id: String,
+        /// A JSON object for each
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print the current records that pass the filters, oldest first
+    List(List),
+    /// Print the number of current records that pass the filters
+    Count(Current),
+    /// Print the sessions, with their counts and times
+    Sessions {
         /// A JSON object for each
         #[arg(long)]
         json: bool,
         #[command(flatten)]
-        filter: Filters,
+        filter: Current,
     },
-    /// Forget records, by their ids or by filters
+    /// Forget records, by their ids, by filters, or by those ids that pass the filters
     Forget(Forget),
-    /// Print the store's size and settings
+    /// Print the store's collections
+    Collections {
+        /// A JSON object for each
+        #[arg(long)]
+        json: bool,
+    },
+    /// Remove a collection, with all its records
+    Drop {
+        #[arg(value_parser = values::collection)]
+        name: String,
+    },
+    /// Print the collection's size and settings
     Stats {
         /// As a JSON object
         #[arg(long)]
@@ -97,69 +120,21 @@ pub enum Command {
     },
     /// Read the whole store, and mend a damaged index
     Check,
-    /// Give every record new vectors, from --embedder
+    /// Copy the whole store into a new folder, while it stays in use
+    Backup {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// Give every record of the collection new vectors, from --embedder
     Reembed,
-    /// Rewrite the store, so that nothing forgotten stays in its files
+    /// Rewrite the whole store, so that nothing forgotten or expired stays in its files
     Compact,
-    /// Serve the store to an MCP client, on stdin and stdout
-    Mcp,
-}
-
-/// What a record has, and a filter requires.
-#[derive(Args)]
-pub struct Labels {
-    /// user, assistant, tool_call, tool_output, system, planning or observation
-    #[arg(long, value_parser = values::role)]
-    pub role: Option<Role>,
-    /// The name of a tool
-    #[arg(long, value_name = "NAME", value_parser = values::label)]
-    pub tool: Option<String>,
-    /// A conversation or run
-    #[arg(long, value_name = "ID", value_parser = values::label)]
-    pub session: Option<String>,
-    /// An agent
-    #[arg(long, value_name = "ID", value_parser = values::label)]
-    pub agent: Option<String>,
-    /// Any other value; may be repeated. 7 is a number, and '"7"' is text
-    #[arg(long, value_name = "KEY=VALUE", value_parser = values::metadata)]
-    meta: Vec<(String, Scalar)>,
-}
-
-impl Labels {
-    pub fn metadata(&self) -> memlane::Metadata {
-        let metadata = memlane::Metadata::from_iter(self.meta.iter().cloned());
-        if let Some((key, _)) = self.meta.iter().find(|(key, value)| metadata[key] != *value) {
-            misuse(&format!("--meta gives {key:?} two values"));
-        }
-        metadata
-    }
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Filters")]
-pub struct Filters {
-    #[command(flatten)]
-    labels: Labels,
-    /// From this time on: a date like 2026-03-01, or a span before now like 7d
-    #[arg(long, value_name = "TIME", value_parser = values::time)]
-    since: Option<i64>,
-    /// Before this time
-    #[arg(long, value_name = "TIME", value_parser = values::time)]
-    until: Option<i64>,
-}
-
-impl Filters {
-    pub fn build(&self) -> Filter {
-        if self.since.zip(self.until).is_some_and(|(since, until)| until < since) {
-            misuse("--until is before --since");
-        }
-        let (mut filter, labels) = (Filter::new(), &self.labels);
-        (filter.role, filter.tool, filter.metadata) =
-            (labels.role, labels.tool.clone(), labels.metadata());
-        (filter.session_id, filter.agent_id) = (labels.session.clone(), labels.agent.clone());
-        (filter.since_ms, filter.until_ms) = (self.since, self.until);
-        filter
-    }
+    /// Serve the collection to an MCP client, on stdin and stdout
+    Mcp {
+        /// Offer only the tools that read
+        #[arg(long)]
+        read_only: bool,
+    },
 }
 
 #[derive(Args)]
@@ -175,6 +150,36 @@ pub struct Add {
     /// From 0 to 1
     #[arg(long, value_name = "X", default_value_t = 0.5, value_parser = values::importance)]
     pub importance: f32,
+    /// The record that this one outdates, which then stays only in its history
+    #[arg(long, value_name = "ID", value_parser = values::label)]
+    pub supersedes: Option<String>,
+    /// When it is forgotten: a span from now like 7d, or a date
+    #[arg(long, value_name = "TIME", value_parser = values::expiry)]
+    pub expires: Option<i64>,
+    /// If a current record has this text and these labels, print its id and store nothing
+    #[arg(long)]
+    pub unique: bool,
+    #[command(flatten)]
+    pub labels: Labels,
+}
+
+#[derive(Args)]
+pub struct Update {
+    pub id: String,
+    /// The new text; - is stdin
+    pub text: Option<String>,
+    /// When it happened: a date, or a span before now like 2h
+    #[arg(long, value_parser = values::time)]
+    pub time: Option<i64>,
+    /// From 0 to 1
+    #[arg(long, value_name = "X", value_parser = values::importance)]
+    pub importance: Option<f32>,
+    /// When it is forgotten: a span from now like 7d, or a date
+    #[arg(long, value_name = "TIME", value_parser = values::expiry)]
+    pub expires: Option<i64>,
+    /// Remove a metadata key, or @role, @tool, @session_id, @agent_id, @time or @expires; may be repeated
+    #[arg(long, value_name = "KEY")]
+    pub unset: Vec<String>,
     #[command(flatten)]
     pub labels: Labels,
 }
@@ -200,7 +205,7 @@ pub struct Search {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub filter: Filters,
+    pub filter: Current,
 }
 
 #[derive(Args)]
@@ -221,26 +226,37 @@ pub struct Context {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub filter: Filters,
+    pub filter: Current,
 }
 
 #[derive(Args)]
-pub struct Import {
-    /// Each one's format is told by its content; - is stdin
-    #[arg(value_name = "FILE", required = true)]
-    pub files: Vec<PathBuf>,
-    /// Say which column of a table holds a field, like content=Body; may be repeated
-    #[arg(long = "column", value_name = "FIELD=NAME")]
-    pub columns: Vec<String>,
-    /// The session of records that name none
-    #[arg(long, value_name = "ID", value_parser = values::label)]
-    pub session: Option<String>,
-    /// The files' encoding, like windows-1252 or utf-16le [default: by a byte-order mark, or UTF-8]
-    #[arg(long, value_name = "LABEL")]
-    pub encoding: Option<String>,
-    /// Ignore the files' vectors, and embed the texts
+pub struct List {
+    /// Only the last N; with --after, the next N
+    #[arg(long, short = 'n', value_name = "N")]
+    pub limit: Option<usize>,
+    /// Only the first N, as a first page
+    #[arg(long, value_name = "N", conflicts_with = "limit")]
+    pub first: Option<usize>,
+    /// Only the records behind this one, as a next page
+    #[arg(long, value_name = "ID")]
+    pub after: Option<String>,
+    /// A JSON object for each
     #[arg(long)]
-    pub drop_vectors: bool,
+    pub json: bool,
+    #[command(flatten)]
+    pub filter: Current,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// The whole store; each line then names its collection
+    #[arg(long)]
+    pub all_collections: bool,
+    /// Go on past damage: print every record that can be read, and count the rest
+    #[arg(long)]
+    pub salvage: bool,
+    #[command(flatten)]
+    pub filter: Filters,
 }
 
 #[derive(Args)]

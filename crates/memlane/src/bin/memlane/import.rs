@@ -1,24 +1,44 @@
 //! `memlane import`: says for each file exactly what was stored and what was not.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use clap::Args;
 use memlane::{ImportEvent, ImportOptions, ImportReport, Memory};
 use memlane_formats::printable;
 
-use crate::flags::{self, misuse};
-use crate::screen::{Screen, counted, print, say};
+use crate::screen::{Screen, counted, misuse, print, say};
+use crate::values;
 
 /// Between two lines of progress in a log.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
+
+#[derive(Args)]
+pub struct Flags {
+    /// Each one's format is told by its content; - is stdin
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
+    /// Say which column of a table holds a field, like content=Body; may be repeated
+    #[arg(long = "column", value_name = "FIELD=NAME")]
+    pub columns: Vec<String>,
+    /// The session of records that name none
+    #[arg(long, value_name = "ID", value_parser = values::label)]
+    pub session: Option<String>,
+    /// The files' encoding, like windows-1252 or utf-16le [default: by a byte-order mark, or UTF-8]
+    #[arg(long, value_name = "LABEL")]
+    pub encoding: Option<String>,
+    /// Ignore the files' vectors, and embed the texts
+    #[arg(long)]
+    pub drop_vectors: bool,
+}
 
 fn tally(report: &ImportReport) -> String {
     let ImportReport { added, replaced, unchanged, faulty, .. } = report;
     format!("{added} added, {replaced} replaced, {unchanged} already there, {faulty} faulty")
 }
 
-pub fn run(memory: &Memory, flags: &flags::Import, screen: &Screen) -> Result<()> {
+pub fn run(memory: &Memory, flags: &Flags, screen: &Screen) -> Result<()> {
     let mut options = ImportOptions::new().drop_vectors(flags.drop_vectors);
     for column in &flags.columns {
         options =

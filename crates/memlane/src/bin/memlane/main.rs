@@ -2,9 +2,12 @@
 
 mod flags;
 mod import;
+mod labels;
+mod listing;
+mod maintenance;
 mod mcp;
-mod reading;
 mod screen;
+mod searching;
 mod values;
 mod writing;
 
@@ -33,9 +36,13 @@ fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Result<()> {
     let (store, embedder) = (cli.store(), cli.embedder());
-    let writes = matches!(cli.command, Command::Add(_) | Command::Import(_) | Command::Mcp);
+    let writes = matches!(
+        cli.command,
+        Command::Add(_) | Command::Import(_) | Command::Mcp { read_only: false }
+    );
     // A mistyped folder should not look like an empty memory.
-    let mut builder = Memory::builder().create(writes || store.is_none());
+    let mut builder =
+        Memory::builder().collection(cli.collection()).create(writes || store.is_none());
     let folder = store.or_else(Memory::default_folder);
     let folder = folder.context("found no data folder for this user; give --store")?;
     let screen = Screen::new();
@@ -46,23 +53,46 @@ fn run(cli: Cli) -> Result<()> {
     }
 
     let mut memory = builder.open(folder)?;
+    if reads_collection(&cli.command) && !memory.exists()? {
+        say(&format!(
+            "note: there is no collection {:?}; the first add or import makes it",
+            memory.collection_name()
+        ));
+    }
     match cli.command {
         Command::Add(flags) => writing::add(&memory, flags),
-        Command::Search(flags) => reading::search(&memory, &flags),
-        Command::Context(flags) => reading::context(&memory, &flags),
-        Command::Import(flags) => import::run(&memory, &flags, &screen),
-        Command::Export { salvage } => reading::export(&memory, salvage),
-        Command::Backup { folder } => reading::backup(&memory, &folder),
-        Command::Get { ids, json } => reading::get(&memory, &ids, json),
-        Command::List { filter, limit, json } => {
-            reading::list(&memory, &filter.build(), limit, json)
-        }
+        Command::Update(flags) => writing::update(&memory, flags),
         Command::Forget(flags) => writing::forget(&memory, &flags),
-        Command::Stats { json } => reading::stats(&memory, json),
-        Command::Check => writing::check(&memory, &screen),
-        Command::Reembed => writing::reembed(&mut memory, embedder, &screen),
-        Command::Compact => writing::compact(&memory, &screen),
-        Command::Mcp => return mcp::serve(memory),
+        Command::Import(flags) => import::run(&memory, &flags, &screen),
+        Command::Search(flags) => searching::search(&memory, &flags),
+        Command::Context(flags) => searching::context(&memory, &flags),
+        Command::Get { ids, json } => listing::get(&memory, &ids, json),
+        Command::History { id, json } => listing::history(&memory, &id, json),
+        Command::List(flags) => listing::list(&memory, &flags),
+        Command::Count(filter) => listing::count(&memory, &filter.build()),
+        Command::Sessions { filter, json } => listing::sessions(&memory, &filter.build(), json),
+        Command::Collections { json } => listing::collections(&memory, json),
+        Command::Stats { json } => listing::stats(&memory, json),
+        Command::Export(flags) => maintenance::export(&memory, &flags),
+        Command::Backup { folder } => maintenance::backup(&memory, &folder),
+        Command::Drop { name } => maintenance::drop(&memory, &name),
+        Command::Check => maintenance::check(&memory, &screen),
+        Command::Reembed => maintenance::reembed(&mut memory, embedder, &screen),
+        Command::Compact => maintenance::compact(&memory, &screen),
+        Command::Mcp { read_only } => return mcp::serve(memory, read_only),
     }
     .inspect_err(|_| screen.clear())
+}
+
+/// Whether a mistyped collection would pass for an empty one.
+fn reads_collection(command: &Command) -> bool {
+    use Command::*;
+    match command {
+        Search(_) | Context(_) | Get { .. } | History { .. } | List(_) | Count(_) => true,
+        Sessions { .. } | Stats { .. } | Update(_) | Forget(_) => true,
+        // A salvage must not depend on the list of collections, which may be what is damaged.
+        Export(flags) => !flags.all_collections && !flags.salvage,
+        Add(_) | Import(_) | Collections { .. } | Drop { .. } | Check | Backup { .. } => false,
+        Reembed | Compact | Mcp { .. } => false,
+    }
 }

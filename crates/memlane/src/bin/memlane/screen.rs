@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use log::{Level, LevelFilter};
-use memlane::{Filter, Hit, Progress, Record, Scalar};
+use memlane::{Filter, Hit, Memory, Metadata, NearMiss, Progress, Record, Scalar};
 use memlane_formats::{format_time, printable};
 
 /// The most characters that are shown of a hit; more than a passage of `Hit::matched_part` has.
@@ -47,14 +47,37 @@ pub fn inert_json(json: &str) -> String {
     safe
 }
 
-/// Explains, when nothing passed `filter`, that a number does not match its text.
-pub fn hint_at_types(filter: &Filter) {
-    for (key, value) in
-        filter.metadata.iter().filter(|(_, value)| !matches!(value, Scalar::Text(_)))
-    {
-        say(&format!(
-            "note: {value} does not match the text \"{value}\"; for that, use --meta '{key}=\"{value}\"'"
-        ));
+/// An object as [`inert_json`].
+pub fn json_line(object: Metadata) -> String {
+    inert_json(&Scalar::Object(object).to_json())
+}
+
+/// Ends the program with status 2, as clap does for the mistakes that it can see.
+pub fn misuse(message: &str) -> ! {
+    say(&format!("error: {message}"));
+    say("For more information, try '--help'.");
+    std::process::exit(2)
+}
+
+/// A sentence for each kind of record that nearly passes `filter`, with the `KEY=VALUE` that finds it.
+fn near_misses(memory: &Memory, filter: &Filter) -> Vec<(String, String)> {
+    let misses = memory
+        .near_misses(filter)
+        .inspect_err(|cause| log::warn!("could not look for near misses: {cause}"));
+    let told = |NearMiss { key, value, records, .. }| {
+        let (records, value) = (counted(records, "other record"), value.to_json());
+        (format!("{records} nearly matched, with {key:?}: {value}"), format!("{key}={value}"))
+    };
+    misses.into_iter().flatten().map(told).collect()
+}
+
+pub fn near_miss_notes(memory: &Memory, filter: &Filter) -> Vec<String> {
+    near_misses(memory, filter).into_iter().map(|(sentence, _)| sentence).collect()
+}
+
+pub fn note_near_misses(memory: &Memory, filter: &Filter) {
+    for (sentence, pair) in near_misses(memory, filter) {
+        say(&format!("note: {sentence}; for that, use --meta '{}'", pair.replace('\'', r"'\''")));
     }
 }
 
@@ -71,6 +94,10 @@ pub fn heading(record: &Record) -> String {
         [("tool", &record.tool), ("session", &record.session_id), ("agent", &record.agent_id)];
     parts.extend(
         labels.iter().filter_map(|(name, label)| Some(format!("{name}={}", label.as_ref()?))),
+    );
+    let ends = [("superseded", record.superseded_ms), ("expires", record.expires_ms)];
+    parts.extend(
+        ends.iter().filter_map(|(name, time)| Some(format!("{name} {}", format_time((*time)?)))),
     );
     printable(&parts.join("  "))
 }

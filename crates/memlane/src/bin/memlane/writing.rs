@@ -1,13 +1,13 @@
-//! The subcommands that change a store, apart from `import`.
+//! The subcommands that change records, apart from `import`.
 
 use std::io::{self, IsTerminal, Read};
 
 use anyhow::{Context, Result, ensure};
-use memlane::{Embedder, Filter, Memory, Record, limits};
+use memlane::{Memory, Record, RememberOptions, Update, limits};
 use memlane_formats::printable;
 
-use crate::flags::{self, misuse};
-use crate::screen::{Screen, counted, hint_at_types, print, say};
+use crate::screen::{counted, misuse, note_near_misses, print, say};
+use crate::{flags, values};
 
 fn read_stdin() -> Result<String> {
     if io::stdin().is_terminal() {
@@ -20,66 +20,73 @@ fn read_stdin() -> Result<String> {
     Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into())
 }
 
-pub fn add(memory: &Memory, flags: flags::Add) -> Result<()> {
-    let text = flags.text.filter(|text| text != "-").map_or_else(read_stdin, Ok)?;
+/// The text of an argument, in which `-` stands for stdin.
+fn text_of(argument: String) -> Result<String> {
+    let text = if argument == "-" { read_stdin()? } else { argument };
     if text.trim().is_empty() {
         misuse("the text to remember is blank");
     }
+    Ok(text)
+}
+
+pub fn add(memory: &Memory, flags: flags::Add) -> Result<()> {
+    let text = text_of(flags.text.unwrap_or("-".into()))?;
     let mut record =
         Record::new(text).with_id(flags.id.unwrap_or_default()).with_importance(flags.importance);
     let labels = flags.labels;
     (record.timestamp_ms, record.metadata, record.role) =
         (flags.time, labels.metadata(), labels.role);
     (record.tool, record.session_id, record.agent_id) = (labels.tool, labels.session, labels.agent);
-    Ok(print(&printable(&memory.remember(record)?))?)
+    (record.supersedes, record.expires_ms) = (flags.supersedes, flags.expires);
+    let remembered = memory.remember_with(record, &RememberOptions::new().unique(flags.unique))?;
+    if remembered.was_known {
+        say("note: a current record has this text and these labels, so nothing was stored");
+    }
+    Ok(print(&printable(&remembered.id))?)
+}
+
+pub fn update(memory: &Memory, flags: flags::Update) -> Result<()> {
+    fn set<T>(update: Update, value: Option<T>, setter: fn(Update, T) -> Update) -> Update {
+        value.into_iter().fold(update, setter)
+    }
+    let (labels, mut update) =
+        (flags.labels, flags.unset.into_iter().fold(Update::new(), Update::unset));
+    update =
+        labels.metadata().into_iter().fold(update, |all, (key, value)| all.metadata(key, value));
+    update = set(update, flags.text.map(text_of).transpose()?, Update::content);
+    update = set(update, labels.role, Update::role);
+    update = set(update, labels.tool, Update::tool);
+    update = set(update, labels.session, Update::session);
+    update = set(update, labels.agent, Update::agent);
+    update = set(update, flags.time, Update::timestamp_ms);
+    update = set(update, flags.importance, Update::importance);
+    update = set(update, flags.expires, Update::expires_ms);
+    if update == Update::new() {
+        misuse("say what to change: a new text, a label, or --unset KEY");
+    }
+    Ok(print(&printable(&memory.update(&flags.id, &update)?.id))?)
 }
 
 pub fn forget(memory: &Memory, flags: &flags::Forget) -> Result<()> {
     let (filter, mut missing) = (flags.filter.build(), Vec::new());
-    let count = match (!flags.ids.is_empty(), filter != Filter::new(), flags.all) {
-        (true, false, false) => {
+    let is_filtered = !values::is_unfiltered(&filter);
+    let count = match (!flags.ids.is_empty(), is_filtered, flags.all) {
+        (true, _, false) => {
             for id in &flags.ids {
-                missing.extend(memory.get(id)?.is_none().then(|| format!("{id:?}")));
+                // A record that the filters keep out is as good as absent, so a guard reveals nothing.
+                let passes = memory.get(id)?.is_some_and(|record| filter.matches(&record));
+                missing.extend((!passes).then(|| format!("{id:?}")));
             }
-            memory.forget_all(&flags.ids)?
+            memory.forget_guarded(&flags.ids, &filter)?
         }
         (false, true, false) | (false, false, true) => memory.forget_matching(&filter)?,
-        _ => misuse("say what to forget in one way: by ids, by filters, or with --all"),
+        _ => misuse("say what to forget: by ids, by filters, by both, or else with --all alone"),
     };
     print(&format!("forgot {}", counted(count, "record")))?;
-    if count == 0 {
-        hint_at_types(&filter);
+    if flags.ids.is_empty() {
+        note_near_misses(memory, &filter);
     }
-    ensure!(missing.is_empty(), "no record has the id {}", missing.join(" or "));
+    let which = if is_filtered { "record that passes the filters" } else { "record" };
+    ensure!(missing.is_empty(), "no {which} has the id {}", missing.join(" or "));
     Ok(())
-}
-
-pub fn check(memory: &Memory, screen: &Screen) -> Result<()> {
-    let check = memory.check()?;
-    screen.clear();
-    let mended = if check.rebuilt_index {
-        "; the index was damaged or out of step, and is rebuilt"
-    } else {
-        ""
-    };
-    Ok(print(&format!("ok: {}{mended}", counted(check.records, "record")))?)
-}
-
-pub fn reembed(memory: &mut Memory, embedder: Option<Embedder>, screen: &Screen) -> Result<()> {
-    let embedder =
-        embedder.unwrap_or_else(|| misuse("name the new model: memlane --embedder E reembed"));
-    memory.reembed(&embedder)?;
-    screen.clear();
-    let (records, embedder) =
-        (counted(memory.stats()?.records, "record"), printable(&embedder.to_string()));
-    Ok(print(&format!("the store and its {records} now use {embedder}"))?)
-}
-
-pub fn compact(memory: &Memory, screen: &Screen) -> Result<()> {
-    let megabytes =
-        || memory.stats().map(|stats| (stats.database_bytes + stats.index_bytes) as f64 / 1e6);
-    let before = megabytes()?;
-    memory.compact()?;
-    screen.clear();
-    Ok(print(&format!("compacted from {before:.1} MB to {:.1} MB", megabytes()?))?)
 }

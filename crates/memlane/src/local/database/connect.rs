@@ -5,14 +5,12 @@ use std::time::Duration;
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE as NO_CHECKPOINT_ON_CLOSE;
-use rusqlite::{Connection, OpenFlags, TransactionBehavior};
+use rusqlite::{Connection, OpenFlags};
 
 use super::files::{LOG, SHARED_MEMORY, size_bytes, sync_folders_above};
+use super::format::{self, FORMAT};
 use crate::error::{Error, Result};
 
-/// Raise it, and migrate from each earlier one, with any change to schema.sql or to its meaning.
-pub(crate) const FORMAT: i64 = 1;
-const APPLICATION_ID: i64 = i32::from_be_bytes(*b"mlan") as i64;
 /// SQLite may hold one lock while it waits for another, so longer waits are left to `Patience`.
 const BUSY_TIMEOUT: Duration = Duration::from_millis(5);
 
@@ -25,36 +23,32 @@ pub(super) fn open(uri: &str, access: OpenFlags) -> Result<Connection> {
     let flags = access | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(uri, flags)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
+    connection.set_prepared_statement_cache_capacity(64);
     Ok(connection)
 }
 
-pub(super) fn writable(path: &Path, may_be_new: bool) -> Result<Connection> {
+/// A connection for reads and writes, and the format that it found.
+pub(super) fn writable(path: &Path, may_be_new: bool) -> Result<(Connection, i64)> {
     let has_log = size_bytes(&path.with_file_name(LOG)) > 0;
-    let mut connection = open(&uri(path), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    let connection = open(&uri(path), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     // Until the database's format is known, not even closing it may change it.
     connection.set_db_config(NO_CHECKPOINT_ON_CLOSE, has_log)?;
-    let is_new = is_empty(&connection, path)?;
-    if is_new && !may_be_new {
-        let cause = "it is empty, though memlane.index is not; remove that to start anew";
+    let found = format::of(&connection, path)?;
+    if found.is_none() && !may_be_new {
+        let cause = "it is empty, though its index is not; remove memlane.index* to start anew";
         return Err(Error::Damaged(cause.into()));
     }
     connection.set_db_config(NO_CHECKPOINT_ON_CLOSE, false)?;
     connection.execute_batch(
         "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 67108864;",
     )?;
-    if is_new {
+    if found.is_none() {
         sync_folders_above(path).map_err(Error::io(path))?;
         connection.execute_batch("PRAGMA page_size = 8192")?;
         start_log(&connection)?;
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        if is_empty(&transaction, path)? {
-            transaction.execute_batch(include_str!("schema.sql"))?;
-            transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-            transaction.pragma_update(None, "user_version", FORMAT)?;
-        }
-        transaction.commit()?;
+        format::bring_up_to_date(&connection, path)?;
     }
-    Ok(connection)
+    Ok((connection, found.unwrap_or(FORMAT)))
 }
 
 /// Puts a database into WAL mode, in which it then stays.
@@ -77,23 +71,9 @@ pub(super) fn read_only(path: &Path) -> Result<(Connection, bool)> {
     let connection = open(&format!("{}?{mode}", uri(path)), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     connection.set_db_config(NO_CHECKPOINT_ON_CLOSE, true)?;
     connection.execute_batch(setup)?;
-    match is_empty(&connection, path)? {
-        true => Err(Error::NotAStore(path.to_owned())),
-        false => Ok((connection, takes_locks)),
+    if format::of(&connection, path)?.ok_or_else(|| Error::NotAStore(path.to_owned()))? < FORMAT {
+        connection.execute_batch("PRAGMA temp_store = MEMORY")?;
+        format::view_format_1(&connection)?;
     }
-}
-
-/// Refuses a database that is neither empty nor a store in a known format.
-fn is_empty(connection: &Connection, path: &Path) -> Result<bool> {
-    let sql = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-               FROM pragma_application_id, pragma_user_version";
-    match connection.query_row(sql, [], |row| row.try_into())? {
-        (0, 0, 0_i64) => Ok(true),
-        (APPLICATION_ID, 1..=FORMAT, _) => Ok(false),
-        (APPLICATION_ID, found @ 1.., _) => {
-            let folder = path.parent().unwrap_or(path).to_owned();
-            Err(Error::NewerFormat { folder, found, supported: FORMAT })
-        }
-        _ => Err(Error::NotAStore(path.to_owned())),
-    }
+    Ok((connection, takes_locks))
 }

@@ -1,28 +1,39 @@
 //! The truth: SQLite in WAL mode. No SQL stands outside this module.
 
 mod backup;
+mod chains;
 mod connect;
 mod files;
+mod format;
+mod listing;
+mod lookup_keys;
+mod narrowing;
 mod reading;
 mod rebuilding;
 mod row;
 mod salvage;
+mod whole;
 mod writing;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
-pub(crate) use connect::FORMAT;
+pub(crate) use chains::{Source, Stored};
 pub(crate) use files::{exists_in, sync_folder};
-pub(crate) use reading::Changes;
-use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
+pub(crate) use format::FORMAT;
+use memlane_core::plumbing::clock_ms;
+pub(crate) use reading::{Changes, Moment};
+use rusqlite::TransactionBehavior::{self, Deferred, Immediate};
+use rusqlite::{Connection, ErrorCode};
+use writing::Transaction;
 pub(crate) use writing::Write;
 
 use crate::error::{Error, Result};
+use crate::locking::guard;
 use crate::patience::Patience;
 use crate::space::Space;
 
-/// Names a moment in one store's history. A restored backup that then goes another way reaches the
+/// Names a moment in one collection's history. A restored backup that then goes another way reaches the
 /// same sequence numbers, but not the same tokens.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Commit {
@@ -30,9 +41,11 @@ pub(crate) struct Commit {
     pub token: i64,
 }
 
-/// The store's latest state.
-#[derive(Debug, Clone)]
+/// A collection's latest state.
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Head {
+    /// The collection's number; 0 if it does not exist.
+    pub collection: i64,
     pub commit: Commit,
     pub space: Space,
 }
@@ -55,7 +68,45 @@ impl Database {
         let (identity, has_log) = (files::identity_of(&path), OnceLock::new());
         let database =
             Self { path, identity, may_be_new, patience, has_log, idle: Mutex::default() };
-        database.for_reading(|_| Ok(())).map(|()| database)
+        // A write connection migrates an older format. If that fails, the store can still be read.
+        if database.format()? < FORMAT
+            && let Err(cause) = database.for_writing(|_| Ok(()))
+        {
+            log::warn!("the store keeps its older format, in which it can only be read: {cause}");
+        }
+        Ok(database)
+    }
+
+    /// The collection's latest state.
+    pub fn head(&self, name: &str) -> Result<Head> {
+        // Every search asks, and one statement needs no transaction.
+        self.for_reading(|connection| self.patiently(|| reading::head(connection, name)))
+    }
+
+    /// Runs `work` on a collection as it is at one moment.
+    pub fn read<T>(&self, name: &str, work: impl FnOnce(&Moment) -> Result<T>) -> Result<T> {
+        self.for_reading(|connection| {
+            let (moment, head) =
+                self.begin(connection, Deferred, |own| reading::head(own, name))?;
+            work(&Moment { connection: &moment, head, now_ms: clock_ms() })
+        })
+    }
+
+    /// Runs `work` as the only writer. Its changes are on disk, whole, when this returns.
+    pub fn transact<T>(&self, work: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
+        self.for_writing(|connection| {
+            let (open, found) = self.begin(connection, Immediate, format::number)?;
+            // A later release may have migrated the store since this connection was made.
+            if found != FORMAT {
+                return Err(Error::NewerFormat {
+                    folder: self.folder().into(),
+                    found,
+                    supported: FORMAT,
+                });
+            }
+            let outcome = work(&Transaction { connection: &open, now_ms: clock_ms() })?;
+            Ok(open.commit().map(|()| outcome)?)
+        })
     }
 
     pub fn folder(&self) -> &Path {
@@ -72,57 +123,63 @@ impl Database {
         connection: &'a Connection,
         behavior: TransactionBehavior,
         first: impl Fn(&Connection) -> Result<T>,
-    ) -> Result<(Transaction<'a>, T)> {
+    ) -> Result<(rusqlite::Transaction<'a>, T)> {
         self.patiently(|| {
-            let transaction = Transaction::new_unchecked(connection, behavior)?;
+            let transaction = rusqlite::Transaction::new_unchecked(connection, behavior)?;
             first(&transaction).map(|found| (transaction, found))
         })
     }
 
-    fn take_connection(&self) -> Result<Connection> {
+    /// A connection for reads and writes, and the store's format.
+    fn take_connection(&self) -> Result<(Connection, i64)> {
         // SQLite would go on writing to a file that no longer has a name.
         if files::identity_of(&self.path) != self.identity {
             return Err(Error::Replaced(self.path.clone()));
         }
-        let spare = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        spare.map_or_else(|| self.patiently(|| connect::writable(&self.path, self.may_be_new)), Ok)
+        let spare = guard(&self.idle).pop();
+        let connect = || self.patiently(|| connect::writable(&self.path, self.may_be_new));
+        spare.map_or_else(connect, |spare| Ok((spare, FORMAT)))
     }
 
     fn lend<T>(&self, connection: Connection, work: impl FnOnce(&Connection) -> T) -> T {
         let outcome = work(&connection);
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(connection);
+        guard(&self.idle).push(connection);
         outcome
     }
 
     fn for_writing<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        self.lend(self.take_connection()?, |connection| {
-            if self.has_log.get().is_none() {
-                // An earlier process may have failed halfway through starting the log. And SQLite
-                // ignores a failure to sync the log's name, without which a power cut loses the log.
-                self.patiently(|| connect::start_log(connection))?;
-                sync_folder(self.folder()).map_err(Error::io(self.folder()))?;
-                self.has_log.get_or_init(|| ());
-            }
-            work(connection)
-        })
+        let (connection, found) = self.take_connection()?;
+        if self.has_log.get().is_none() || found < FORMAT {
+            // An earlier process may have failed halfway through starting the log. And SQLite
+            // ignores a failure to sync the log's name, without which a power cut loses the log.
+            self.patiently(|| connect::start_log(&connection))?;
+            sync_folder(self.folder()).map_err(Error::io(self.folder()))?;
+        }
+        if found < FORMAT {
+            self.patiently(|| format::bring_up_to_date(&connection, &self.path))?;
+        }
+        self.has_log.get_or_init(|| ());
+        self.lend(connection, work)
     }
 
     /// Reads need no room and no right to write, though SQLite's usual connections need both.
     fn for_reading<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        match self.take_connection() {
-            Ok(connection) => self.lend(connection, work),
-            // This connection is not kept, as it would miss later writes, or hinder them.
-            Err(cause @ (Error::Database(_) | Error::DiskFull)) => {
-                let before = files::modified(&self.path);
-                let opened = self.patiently(|| connect::read_only(&self.path));
-                let (connection, takes_locks) = opened.map_err(|_| cause)?;
-                let outcome = work(&connection);
-                match takes_locks || files::modified(&self.path) == before {
-                    true => outcome,
-                    false => Err(Error::Database("it changed during the read; try again".into())),
-                }
-            }
-            Err(other) => Err(other),
+        // A writable connection to an older format stays open, so that the reader can take locks.
+        let writable = match self.take_connection() {
+            Ok((connection, FORMAT)) => return self.lend(connection, work),
+            unusable @ (Ok(_) | Err(Error::Database(_) | Error::DiskFull)) => unusable,
+            Err(other) => return Err(other),
+        };
+        // This connection is not kept, as it would miss later writes, or hinder them.
+        let before = files::modified(&self.path);
+        let (connection, takes_locks) = match self.patiently(|| connect::read_only(&self.path)) {
+            Ok(opened) => opened,
+            Err(cause) => return Err(writable.err().unwrap_or(cause)),
+        };
+        let outcome = work(&connection);
+        match takes_locks || files::modified(&self.path) == before {
+            true => outcome,
+            false => Err(Error::Database("it changed during the read; try again".into())),
         }
     }
 }

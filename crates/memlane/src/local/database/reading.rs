@@ -1,16 +1,23 @@
-//! Reads. Each sees the store at one moment.
+//! One collection at one moment, and what can be read of it.
 
+use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::ops::ControlFlow;
 
-use memlane_core::{Filter, Record};
-use rusqlite::TransactionBehavior::Deferred;
-use rusqlite::{Connection, Params, Row};
+use memlane_core::plumbing::{Condition, Field, Test};
+use memlane_core::{Record, Scalar};
+use rusqlite::{Connection, OptionalExtension};
 
-use super::row::{check_stored, decode, select};
-use super::{Commit, Database, Head};
-use crate::backend::Visitor;
-use crate::error::{Error, Result};
+use super::listing::{each_match, narrow};
+use super::lookup_keys::spelling;
+use super::row::{Entry, decode, rows, select};
+use super::{Commit, Head};
+use crate::backend::Listing;
+use crate::error::Result;
+use crate::life::{has_expired, is_twin, twins_of};
 use crate::space::Space;
+
+/// Holds for a record that has not expired by the time `?2`.
+const UNEXPIRED: &str = "coalesce(expires_ms > ?2, true)";
 
 /// What happened in a stretch of sequence numbers, as far as it still matters.
 pub(crate) struct Changes {
@@ -22,151 +29,136 @@ pub(crate) struct Changes {
     pub records: Vec<Record>,
 }
 
-pub(super) fn head(connection: &Connection) -> Result<Head> {
-    let sql = "SELECT seq, token, model, dimensions FROM commits CROSS JOIN store ORDER BY seq DESC LIMIT 1";
-    let (seq, token, model, dimensions): (_, _, _, Option<u32>) =
-        connection.prepare_cached(sql)?.query_row([], |row| row.try_into())?;
+/// A collection that does not exist has the default head, which no row matches.
+pub(super) fn head(connection: &Connection, name: &str) -> Result<Head> {
+    let sql = "SELECT number, seq, token, model, dimensions FROM collections WHERE name = ?";
+    let found = connection.prepare_cached(sql)?.query_row([name], |row| row.try_into());
+    let (collection, seq, token, model, dimensions): (_, _, _, _, Option<u32>) =
+        found.optional()?.unwrap_or_default();
     let space = Space { model, dimensions: dimensions.map(|count| count as usize) };
-    Ok(Head { commit: Commit { seq, token }, space })
+    Ok(Head { collection, commit: Commit { seq, token }, space })
 }
 
-/// Visits the records that `clauses`, which follow `FROM records`, select.
-pub(super) fn each_record(
-    connection: &Connection,
-    (with_vectors, clauses): (bool, &str),
-    values: impl Params,
-    mut visit: impl FnMut(i64, Record) -> Result<ControlFlow<()>>,
-) -> Result<()> {
-    let mut statement =
-        connection.prepare_cached(&format!("{} {clauses}", select(with_vectors)))?;
-    let mut rows = statement.query(values)?;
-    while let Some((seq, record)) = rows.next()?.map(decode).transpose()? {
-        if visit(seq, record)?.is_break() {
-            break;
+/// A collection, inside a transaction. Every query here names its number.
+pub(crate) struct Moment<'a> {
+    pub(super) connection: &'a Connection,
+    pub head: Head,
+    /// The time that says which records have expired.
+    pub now_ms: i64,
+}
+
+impl Moment<'_> {
+    /// The entry whose `column` has this value, even if it has expired.
+    fn entry_by(&self, column: &str, value: &str) -> Result<Option<Entry>> {
+        let sql = format!("{} WHERE collection = ? AND {column} = ?", select(true));
+        Ok(rows(self.connection, &sql, (self.head.collection, value), decode)?.pop())
+    }
+
+    pub(super) fn entry(&self, id: &str) -> Result<Option<Entry>> {
+        self.entry_by("id", id)
+    }
+
+    /// The entry that supersedes the record with this id.
+    pub(super) fn successor(&self, id: &str) -> Result<Option<Entry>> {
+        self.entry_by("supersedes", id)
+    }
+
+    pub fn get(&self, id: &str) -> Result<Option<Record>> {
+        Ok(self.entry(id)?.map(|entry| entry.record).filter(|own| !has_expired(own, self.now_ms)))
+    }
+
+    pub fn list(
+        &self,
+        listing: &Listing<'_>,
+        mut visit: impl FnMut(Record) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        each_match(self.connection, self.head.collection, listing, |entry| visit(entry.record))
+    }
+
+    /// The id of a current record that has the text and the labels of `record`.
+    pub fn twin_of(&self, record: &Record) -> Result<Option<String>> {
+        let mut twin = None;
+        self.list(&Listing::new(twins_of(record, self.now_ms)), |stored| {
+            twin = is_twin(&stored, record).then_some(stored.id);
+            Ok(if twin.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
+        Ok(twin)
+    }
+
+    /// The record, those that it superseded and those that superseded it, oldest first.
+    pub fn history(&self, id: &str) -> Result<Vec<Record>> {
+        let mut chain = VecDeque::from_iter(self.get(id)?);
+        // Only damage could close a chain to a ring.
+        let mut seen = HashSet::from([id.to_owned()]);
+        while let Some(id) = chain.front().and_then(|oldest| oldest.supersedes.as_ref())
+            && let Some(earlier) = self.entry(id)?.filter(|own| seen.insert(own.record.id.clone()))
+        {
+            chain.push_front(earlier.record);
         }
-    }
-    Ok(())
-}
-
-/// Each row of a query, as `convert` makes it.
-pub(super) fn rows<T, E: From<rusqlite::Error>>(
-    connection: &Connection,
-    sql: &str,
-    values: impl Params,
-    convert: impl FnMut(&Row<'_>) -> Result<T, E>,
-) -> Result<Vec<T>>
-where
-    Error: From<E>,
-{
-    let mut statement = connection.prepare_cached(sql)?;
-    Ok(statement.query_and_then(values, convert)?.collect::<Result<_, E>>()?)
-}
-
-pub(super) fn get(connection: &Connection, id: &str) -> Result<Option<Record>> {
-    let mut statement = connection.prepare_cached(&format!("{} WHERE id = ?", select(true)))?;
-    Ok(statement.query([id])?.next()?.map(decode).transpose()?.map(|(_, record)| record))
-}
-
-/// The last `limit` records that pass, oldest first and without their vectors. A session's are in
-/// the order of their times, and others in that of their adding.
-pub(super) fn latest(
-    connection: &Connection,
-    filter: &Filter,
-    limit: usize,
-) -> Result<Vec<Record>> {
-    let clauses = match filter.session_id {
-        Some(_) => "WHERE session_id = ? ORDER BY turn_ms DESC, seq DESC",
-        None => "WHERE ? IS NULL ORDER BY seq DESC",
-    };
-    let mut found = Vec::new();
-    each_record(connection, (false, clauses), [&filter.session_id], |_, record| {
-        found.extend(Some(record).filter(|record| limit > 0 && filter.matches(record)));
-        Ok(if found.len() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
-    })?;
-    found.reverse();
-    Ok(found)
-}
-
-fn has_commit(connection: &Connection, Commit { seq, token }: Commit) -> Result<bool> {
-    let sql = "SELECT 1 FROM commits WHERE seq = ? AND token = ?";
-    Ok(connection.prepare_cached(sql)?.exists([seq, token])?)
-}
-
-impl Database {
-    /// Runs `work` on the store as it is at one moment.
-    pub(super) fn read<T>(&self, work: impl FnOnce(&Connection, Head) -> Result<T>) -> Result<T> {
-        self.for_reading(|connection| {
-            let (moment, head) = self.begin(connection, Deferred, head)?;
-            work(&moment, head)
-        })
+        while let Some(newest) = chain.back()
+            && let Some(later) =
+                self.successor(&newest.id)?.filter(|own| seen.insert(own.record.id.clone()))
+        {
+            chain.push_back(later.record);
+        }
+        Ok(chain.into_iter().filter(|own| !has_expired(own, self.now_ms)).collect())
     }
 
-    pub fn head(&self) -> Result<Head> {
-        // Every search asks, and one statement needs no transaction.
-        self.for_reading(|connection| self.patiently(|| head(connection)))
+    /// The metadata keys that are spelt like `key`, among some records that have one of `values`.
+    pub fn spellings(&self, key: &str, values: &[Scalar]) -> Result<BTreeSet<String>> {
+        const MOST_RECORDS: usize = 100_000;
+        let condition = Condition::Test(Field::Key(key.into()), Test::AnyOf(values.into()));
+        let places = narrow(self.connection, self.head.collection, &condition, MOST_RECORDS)?;
+        let sql = "SELECT DISTINCT member.key FROM entries, json_each(entries.metadata) AS member
+                   WHERE place IN (SELECT value FROM json_each(?))";
+        let places = format!("{:?}", places.unwrap_or_default());
+        let keys: Vec<String> = rows(self.connection, sql, [places], |row| row.get(0))?;
+        Ok(keys.into_iter().filter(|own| spelling(own).eq(spelling(key))).collect())
     }
 
+    /// The commit with which a collection starts belongs to every history.
     pub fn has_commit(&self, commit: Commit) -> Result<bool> {
-        self.read(|moment, _| has_commit(moment, commit))
+        let sql = "SELECT 1 FROM collection_commits WHERE collection = ? AND seq = ? AND token = ?";
+        let values = [self.head.collection, commit.seq, commit.token];
+        Ok(commit.seq == 0 || self.connection.prepare_cached(sql)?.exists(values)?)
     }
 
-    pub fn get(&self, ids: &[&str]) -> Result<Vec<Option<Record>>> {
-        self.read(|moment, _| ids.iter().map(|id| get(moment, id)).collect())
-    }
-
-    pub fn latest(&self, filter: &Filter, limit: usize) -> Result<Vec<Record>> {
-        self.read(|moment, _| latest(moment, filter, limit))
-    }
-
-    /// Visits every record with its vectors, in the order of adding.
-    pub fn scan(&self, visit: Visitor<'_>) -> Result<()> {
-        self.read(|moment, head| {
-            let visit = |_, record| visit(&head.space, record).map(ControlFlow::Continue);
-            each_record(moment, (true, "ORDER BY seq"), [], visit)
-        })
-    }
-
-    /// The changes in at most `span` sequence numbers after `seq`. `None` if they do not follow from
-    /// the commit `base`, as after a compaction.
-    pub fn changes(&self, base: Option<Commit>, seq: i64, span: i64) -> Result<Option<Changes>> {
-        self.read(|moment, head| {
-            if !base.map_or(Ok(true), |base| has_commit(moment, base))? {
-                return Ok(None);
-            }
-            let stretch = [seq, head.commit.seq.min(seq + span)];
-            let sql = "SELECT id FROM forgotten WHERE seq > ? AND seq <= ?";
-            let forgotten = rows(moment, sql, stretch, |row| row.get(0))?;
-            let sql = format!("{} WHERE seq > ? AND seq <= ? ORDER BY seq", select(true));
-            let records = rows(moment, &sql, stretch, |row| decode(row).map(|(_, record)| record))?;
-            Ok(Some(Changes { head, last_seq: stretch[1], forgotten, records }))
-        })
+    /// The changes in at most `span` sequence numbers after `seq`.
+    pub fn changes(&self, seq: i64, span: i64) -> Result<Changes> {
+        let last_seq = self.head.commit.seq.min(seq + span);
+        let (values, stretch) =
+            ([self.head.collection, seq, last_seq], "collection = ? AND seq > ? AND seq <= ?");
+        let sql = format!("SELECT id FROM deletions WHERE {stretch}");
+        let forgotten = rows(self.connection, &sql, values, |row| row.get(0))?;
+        let sql = format!("{} WHERE {stretch} ORDER BY seq", select(true));
+        let records = rows(self.connection, &sql, values, |row| decode(row).map(|own| own.record))?;
+        Ok(Changes { head: self.head.clone(), last_seq, forgotten, records })
     }
 
     pub fn turns_of_sessions(&self, name: &str) -> Result<Vec<(String, String)>> {
-        let sql =
-            "SELECT session_id, id FROM records WHERE session_id >= ?1 AND session_id < ?1 || '.'";
-        self.read(|moment, _| rows(moment, sql, [name], |row| row.try_into()))
+        let sql = "SELECT session_id, id FROM entries
+                   WHERE collection = ?1 AND session_id >= ?2 AND session_id < ?2 || '.'";
+        rows(self.connection, sql, (self.head.collection, name), |row| row.try_into())
     }
 
-    /// The number of records, and that of sessions.
-    pub fn counts(&self) -> Result<[usize; 2]> {
-        let sql = "SELECT (SELECT count(*) FROM records),
-                          (SELECT count(DISTINCT session_id) FROM records WHERE session_id IS NOT NULL)";
-        let (records, sessions): (u32, u32) =
-            self.read(|moment, _| Ok(moment.query_row(sql, [], |row| row.try_into())?))?;
-        Ok([records as usize, sessions as usize])
+    fn count(&self, what: &str, only: &str) -> Result<usize> {
+        let sql = format!(
+            "SELECT count({what}) FROM entries WHERE collection = ?1 AND {UNEXPIRED} AND {only}"
+        );
+        let values = [self.head.collection, self.now_ms];
+        Ok(self.connection.prepare_cached(&sql)?.query_row(values, |row| row.get::<_, u32>(0))?
+            as usize)
     }
 
-    /// Reads all of SQLite's structures and every record, and counts the records.
-    pub fn check(&self) -> Result<usize> {
-        let sql = "PRAGMA integrity_check(1)";
-        let verdict: String =
-            self.read(|moment, _| Ok(moment.query_row(sql, [], |row| row.get(0))?))?;
-        if verdict != "ok" {
-            return Err(Error::Damaged(memlane_formats::printable(&verdict)));
-        }
-        let mut records = 0;
-        self.scan(&mut |space, record| check_stored(&record, space).map(|()| records += 1))?;
-        Ok(records)
+    pub fn count_current(&self) -> Result<usize> {
+        self.count("*", "superseded_ms IS NULL")
+    }
+
+    pub fn count_superseded(&self) -> Result<usize> {
+        self.count("*", "superseded_ms IS NOT NULL")
+    }
+
+    pub fn count_sessions(&self) -> Result<usize> {
+        self.count("DISTINCT session_id", "superseded_ms IS NULL AND session_id IS NOT NULL")
     }
 }

@@ -8,14 +8,16 @@ use rusqlite::Connection;
 
 use super::Database;
 use super::files::LOG;
-use super::reading::rows;
-use super::row::{decode, encode_vectors, select};
+use super::reading::Moment;
+use super::row::{decode, encode_vectors, rows, select};
+use super::whole::names;
 use super::writing::Write;
 use crate::error::{Error, Result};
 use crate::space::Space;
 
-const LACKS_NEW_VECTORS: &str =
-    "NOT EXISTS (SELECT 1 FROM new_vectors AS new WHERE new.model = ?1 AND new.seq = records.seq)";
+/// The row with the vectors that the model `?2` has made for an entry of the collection `?1`.
+const NEW_VECTORS: &str =
+    "next_vectors AS new WHERE (new.collection, new.model, new.seq) = (?1, ?2, entries.seq)";
 
 impl Database {
     /// Rewrites the database without anything that was deleted. The old pages stay on disk until
@@ -57,58 +59,78 @@ impl Database {
             .map_err(Error::io(&log))
     }
 
+    /// Drops every collection's history, and with it what has expired and the ids of what was forgotten.
+    pub fn start_all_afresh(&self) -> Result<()> {
+        self.transact(|transaction| {
+            for name in names(transaction.connection)? {
+                transaction.change(&name, |write| write.start_afresh())?;
+            }
+            Ok(())
+        })
+    }
+}
+
+impl Moment<'_> {
     /// Up to `limit` records after `seq` that have no new vectors from `model`, without their old ones.
     pub fn lacking(&self, model: &str, seq: i64, limit: u32) -> Result<Vec<(i64, Record)>> {
         let sql = format!(
-            "{} WHERE seq > ?2 AND {LACKS_NEW_VECTORS} ORDER BY seq LIMIT ?3",
+            "{} WHERE collection = ?1 AND NOT EXISTS (SELECT 1 FROM {NEW_VECTORS}) AND seq > ?3 ORDER BY seq LIMIT ?4",
             select(false)
         );
-        self.read(|moment, _| rows(moment, &sql, (model, seq, limit), decode))
+        let values = (self.head.collection, model, seq, limit);
+        rows(self.connection, &sql, values, |row| decode(row).map(|own| (own.seq, own.record)))
     }
 }
 
 impl Write<'_> {
     /// Drops the history, and with it the ids of forgotten records and any unfinished `reembed`.
-    pub fn start_afresh(&mut self) -> Result<()> {
-        self.transaction.execute_batch(
-            "DELETE FROM commits; DELETE FROM forgotten; DELETE FROM new_vectors;",
-        )?;
-        self.head.commit.seq += 1;
+    fn start_afresh(&mut self) -> Result<()> {
+        for table in ["collection_commits", "deletions", "next_vectors"] {
+            let sql = format!("DELETE FROM {table} WHERE collection = ?");
+            self.connection.prepare_cached(&sql)?.execute([self.head.collection])?;
+        }
+        self.next_seq(1);
         Ok(())
     }
 
-    /// Keeps a record's new vectors aside until [`Self::switch_to`].
+    /// Keeps a record's new vectors aside until [`Self::switch_to`]. If the record with this
+    /// sequence number is no longer the one that was embedded, they are dropped.
     pub fn stage_vectors(&self, model: &str, seq: i64, record: &Record) -> Result<()> {
         let (chunks, count, vectors) = encode_vectors(record);
-        let sql = "INSERT OR REPLACE INTO new_vectors VALUES (?, ?, ?, ?, ?)";
-        self.transaction.prepare_cached(sql)?.execute((model, seq, chunks, count, vectors))?;
+        let sql =
+            "INSERT OR REPLACE INTO next_vectors SELECT collection, ?, seq, ?, ?, ? FROM entries
+                   WHERE collection = ? AND seq = ? AND content = ?";
+        let values = (model, chunks, count, vectors, self.head.collection, seq, &record.content);
+        self.connection.prepare_cached(sql)?.execute(values)?;
         Ok(())
     }
 
     /// Gives every record its new vectors, and says so; unless one has none yet.
     pub fn switch_to(&mut self, model: &str) -> Result<bool> {
-        let lacking = format!("SELECT 1 FROM records WHERE {LACKS_NEW_VECTORS}");
-        if self.transaction.prepare(&lacking)?.exists([model])? {
+        let values = (self.head.collection, model);
+        let lacking = format!(
+            "SELECT 1 FROM entries WHERE collection = ?1 AND NOT EXISTS (SELECT 1 FROM {NEW_VECTORS})"
+        );
+        if self.connection.prepare(&lacking)?.exists(values)? {
             return Ok(false);
         }
-        let sql = "SELECT min(size), max(size) FROM
-                   (SELECT length(vectors) / 4 / vector_count AS size FROM new_vectors WHERE model = ?)";
+        let sql =
+            "SELECT min(size), max(size) FROM (SELECT length(vectors) / 4 / vector_count AS size
+                   FROM next_vectors WHERE collection = ? AND model = ?)";
         let (least, most): (Option<u32>, Option<u32>) =
-            self.transaction.query_row(sql, [model], |row| row.try_into())?;
+            self.connection.query_row(sql, values, |row| row.try_into())?;
         if least != most {
             return Err(Error::embedding(
                 "the model gave vectors of several sizes; compact the store, and try again",
             ));
         }
-        self.transaction.execute(
-            "UPDATE records SET (chunks, vector_count, vectors) = (SELECT chunks, vector_count, vectors
-                 FROM new_vectors AS new WHERE new.model = ? AND new.seq = records.seq)",
-            [model],
-        )?;
-        self.set_space(Space {
-            model: Some(model.into()),
-            dimensions: most.map(|size| size as usize),
-        })?;
+        let sql = format!(
+            "UPDATE entries SET (chunks, vector_count, vectors) =
+                 (SELECT chunks, vector_count, vectors FROM {NEW_VECTORS}) WHERE collection = ?1"
+        );
+        self.connection.execute(&sql, values)?;
+        let dimensions = most.map(|size| size as usize);
+        self.set_space(Space { model: Some(model.into()), dimensions })?;
         self.start_afresh().map(|()| true)
     }
 }

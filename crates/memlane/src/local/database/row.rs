@@ -1,34 +1,59 @@
 //! A record as a row.
 
-use memlane_core::{Metadata, Metric, Record, Scalar};
-use memlane_formats::metadata_json;
-use rusqlite::Row;
-use serde_json::{Map, Value};
+use memlane_core::{Metric, Record, Scalar};
+use rusqlite::{Connection, Params, Row};
 
 use crate::error::{Error, Result};
 use crate::space::Space;
 
+/// A record, and where it stands.
+pub(crate) struct Entry {
+    /// Its number in the order of adding.
+    pub place: i64,
+    /// The sequence number of its last change.
+    pub seq: i64,
+    /// What orders it within its session.
+    pub turn_ms: i64,
+    pub collection: i64,
+    pub record: Record,
+}
+
 /// The columns that [`decode`] reads before those of the vectors.
-const COLUMNS: &str =
-    "seq, id, role, tool, session_id, agent_id, timestamp_ms, importance, metadata, content";
+const COLUMNS: &str = "place, collection, seq, id, role, tool, session_id, agent_id, timestamp_ms, \
+    turn_ms, importance, expires_ms, supersedes, superseded_ms, metadata, content";
 
 /// The start of a query whose rows [`decode`] reads.
 pub(super) fn select(with_vectors: bool) -> String {
     let vectors = if with_vectors { "chunks, vector_count, vectors" } else { "x'', 0, x''" };
-    format!("SELECT {COLUMNS}, {vectors} FROM records")
+    format!("SELECT {COLUMNS}, {vectors} FROM entries")
 }
 
-/// A row's sequence number and record.
-pub(super) fn decode(row: &Row<'_>) -> Result<(i64, Record)> {
-    let mut record = Record::new(row.get::<_, String>(9)?).with_id(row.get::<_, String>(1)?);
+/// Each row of a query, as `convert` makes it.
+pub(super) fn rows<T, E: From<rusqlite::Error>>(
+    connection: &Connection,
+    sql: &str,
+    values: impl Params,
+    convert: impl FnMut(&Row<'_>) -> Result<T, E>,
+) -> Result<Vec<T>>
+where
+    Error: From<E>,
+{
+    let mut statement = connection.prepare_cached(sql)?;
+    Ok(statement.query_and_then(values, convert)?.collect::<Result<_, E>>()?)
+}
+
+pub(super) fn decode(row: &Row<'_>) -> Result<Entry> {
+    let mut record = Record::new(row.get::<_, String>(15)?).with_id(row.get::<_, String>(3)?);
     let damaged =
         |part: &str| Error::Damaged(format!("record {:?} has unreadable {part}", record.id));
-    let role = row.get::<_, Option<String>>(2)?.map(|role| role.parse()).transpose();
+    let role = row.get::<_, Option<String>>(4)?.map(|role| role.parse()).transpose();
     let role = role.map_err(|_| damaged("role"))?;
-    let metadata = decode_metadata(&row.get::<_, String>(8)?).ok_or_else(|| damaged("metadata"))?;
+    let Ok(Scalar::Object(metadata)) = Scalar::from_json(&row.get::<_, String>(14)?) else {
+        return Err(damaged("metadata"));
+    };
     let blob = |column| row.get_ref(column).ok().and_then(|value| value.as_blob().ok());
-    let (chunks, vectors) = blob(10).zip(blob(12)).ok_or_else(|| damaged("vectors"))?;
-    let (count, components) = (row.get::<_, u32>(11)? as usize, vectors.as_chunks::<4>().0);
+    let (chunks, vectors) = blob(16).zip(blob(18)).ok_or_else(|| damaged("vectors"))?;
+    let (count, components) = (row.get::<_, u32>(17)? as usize, vectors.as_chunks::<4>().0);
     let dim = components.len() / count.max(1);
     if dim * count * size_of::<f32>() != vectors.len() || count > components.len() {
         return Err(damaged("vectors"));
@@ -40,9 +65,12 @@ pub(super) fn decode(row: &Row<'_>) -> Result<(i64, Record)> {
     let ranges = chunks.as_chunks().0.as_chunks().0;
     record.chunks = ranges.iter().map(|&[start, end]| offset(start)..offset(end)).collect();
     (record.role, record.metadata) = (role, metadata);
-    (record.tool, record.session_id, record.agent_id) = (row.get(3)?, row.get(4)?, row.get(5)?);
-    (record.timestamp_ms, record.importance) = (row.get(6)?, row.get(7)?);
-    Ok((row.get(0)?, record))
+    (record.tool, record.session_id, record.agent_id) = (row.get(5)?, row.get(6)?, row.get(7)?);
+    (record.timestamp_ms, record.importance) = (row.get(8)?, row.get(10)?);
+    (record.expires_ms, record.supersedes) = (row.get(11)?, row.get(12)?);
+    record.superseded_ms = row.get(13)?;
+    let (place, collection, seq, turn_ms) = (row.get(0)?, row.get(1)?, row.get(2)?, row.get(9)?);
+    Ok(Entry { place, seq, turn_ms, collection, record })
 }
 
 /// Finds damage that leaves a record readable, but not valid.
@@ -54,23 +82,6 @@ pub(super) fn check_stored(record: &Record, space: &Space) -> Result<()> {
         Err(cause) => cause.to_string(),
     };
     Err(Error::Damaged(format!("record {:?}: {fault}", record.id)))
-}
-
-fn decode_metadata(json: &str) -> Option<Metadata> {
-    let scalar = |value| match value {
-        Value::Bool(truth) => Some(Scalar::Bool(truth)),
-        Value::Number(number) => {
-            number.as_i64().map(Scalar::Int).or(number.as_f64().map(Scalar::Float))
-        }
-        Value::String(text) => Some(Scalar::Text(text)),
-        _ => None,
-    };
-    let object: Map<String, Value> = serde_json::from_str(json).ok()?;
-    object.into_iter().map(|(key, value)| Some((key, scalar(value)?))).collect()
-}
-
-pub(super) fn encode_metadata(metadata: &Metadata) -> String {
-    metadata_json(metadata).to_string()
 }
 
 /// A record's columns `chunks`, `vector_count` and `vectors`.

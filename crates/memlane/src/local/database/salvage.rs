@@ -1,17 +1,17 @@
 //! Reads what is left of a damaged database.
 
-use std::collections::BTreeSet;
-use std::ops::ControlFlow;
+use std::collections::{BTreeMap, BTreeSet};
 
-use memlane_core::{Metric, Record};
+use memlane_core::Metric;
 use rusqlite::Connection;
 use rusqlite::TransactionBehavior::Deferred;
 
-use super::Database;
-use super::reading::{each_record, head};
+use super::row::{Entry, decode, rows, select};
+use super::{Database, format};
 use crate::backend::Visitor;
+use crate::collection_name::DEFAULT_COLLECTION;
 use crate::error::{Error, Result};
-use crate::reports::Salvage;
+use crate::reports::Exported;
 use crate::space::Space;
 
 /// Tells damage, which a salvage passes over, from the failures that end it.
@@ -22,45 +22,74 @@ fn unless_damaged<T>(outcome: Result<T>) -> Result<Option<T>> {
     }
 }
 
-/// Adds the sequence number of each record that the index of ids lists. That index is kept apart
-/// from the records, so it tells which of them are missing.
-fn list_records(moment: &Connection, seqs: &mut BTreeSet<i64>) -> Result<()> {
-    let mut statement = moment.prepare("SELECT seq FROM records ORDER BY id")?;
-    for seq in statement.query_map([], |row| row.get(0))? {
-        seqs.insert(seq?);
+/// Each collection's name and model by its number; from the table, or else from its index of names.
+fn collections(moment: &Connection) -> Result<BTreeMap<i64, (String, Space)>> {
+    let read = |sql| {
+        let named = rows(moment, sql, [], |row| {
+            let (number, name, model) = row.try_into()?;
+            Ok::<_, Error>((number, (name, Space { model, dimensions: None })))
+        });
+        named.map(BTreeMap::from_iter)
+    };
+    if let Some(whole) = unless_damaged(read("SELECT number, name, model FROM collections"))? {
+        return Ok(whole);
+    }
+    log::warn!("the names of the store's models are lost, so the vectors are unnamed");
+    let names = unless_damaged(read("SELECT number, name, NULL FROM collections ORDER BY name"))?;
+    // A store of format 1 has no index of names, and just this collection.
+    let only = || BTreeMap::from([(1, (DEFAULT_COLLECTION.into(), Space::default()))]);
+    match names {
+        None if format::number(moment)? == 1 => Ok(only()),
+        names => names.ok_or_else(|| Error::Damaged("its list of collections is lost".into())),
+    }
+}
+
+/// Adds the place of each wanted record that the index of ids lists. That index is kept apart from
+/// the records, so it tells which of them are missing.
+fn list_records(
+    moment: &Connection,
+    wanted: &BTreeMap<i64, (String, Space)>,
+    places: &mut BTreeSet<i64>,
+) -> Result<()> {
+    let mut statement =
+        moment.prepare("SELECT place FROM entries WHERE collection = ? ORDER BY id")?;
+    for number in wanted.keys() {
+        for place in statement.query_map([number], |row| row.get(0))? {
+            places.insert(place?);
+        }
     }
     Ok(())
 }
 
 impl Database {
-    pub fn salvage(&self, visit: Visitor<'_>) -> Result<Salvage> {
+    /// Visits every record that can be read: those of the collection `only`, or else of all.
+    pub fn salvage(&self, only: Option<&str>, visit: Visitor<'_>) -> Result<Exported> {
         self.for_reading(|connection| {
-            let (moment, head) =
-                self.begin(connection, Deferred, |own| unless_damaged(head(own)))?;
+            let (moment, mut wanted) = self.begin(connection, Deferred, collections)?;
+            wanted.retain(|_, (name, _)| only.is_none_or(|only| only == name));
             let mut unread = BTreeSet::new();
-            let knows_all = unless_damaged(list_records(&moment, &mut unread))?.is_some();
-            let newest = head.as_ref().map(|head| head.commit.seq).or(unread.last().copied());
-            let space = head.map(|head| head.space).unwrap_or_else(|| {
-                log::warn!("the name of the store's model is lost, so the vectors are unnamed");
-                Space::default()
-            });
+            let knows_all = unless_damaged(list_records(&moment, &wanted, &mut unread))?.is_some();
+            let newest = moment.query_row("SELECT max(place) FROM entries", [], |row| row.get(0));
+            let newest =
+                unless_damaged(newest.map_err(Error::from))?.flatten().or(unread.last().copied());
 
-            let (mut last_read, mut records, mut met_damage) = (0, 0, false);
-            let mut next_start = Some(1);
+            let mut statement =
+                moment.prepare(&format!("{} WHERE place >= ? ORDER BY place", select(true)))?;
+            let (mut last_read, mut met_damage, mut next_start) = (0, false, Some(1));
             while let Some(start) = next_start {
-                let keep = |seq, record: Record| {
+                let keep = |entry: Result<Entry>| {
+                    let Entry { place, collection, record, .. } = entry?;
                     // A damaged page may hand out its rows again, and out of order.
-                    if seq > last_read && record.validate(Metric::Cosine).is_ok() {
-                        visit(&space, record)?;
-                        unread.remove(&seq);
-                        (last_read, records) = (seq, records + 1);
-                    } else {
-                        met_damage = true;
+                    let is_sound = place > last_read && record.validate(Metric::Cosine).is_ok();
+                    met_damage |= !is_sound;
+                    if let Some((name, space)) = wanted.get(&collection).filter(|_| is_sound) {
+                        unread.remove(&place);
+                        visit(name, space, record)?;
                     }
-                    Ok(ControlFlow::Continue(()))
+                    last_read = if is_sound { place } else { last_read };
+                    Ok(())
                 };
-                let scan =
-                    each_record(&moment, (true, "WHERE seq >= ? ORDER BY seq"), [start], keep);
+                let scan = statement.query_and_then([start], decode)?.try_for_each(keep);
                 if unless_damaged(scan)?.is_some() {
                     break;
                 }
@@ -72,8 +101,8 @@ impl Database {
                     false => Some(beyond).filter(|_| Some(beyond) <= newest),
                 };
             }
-            Ok(Salvage {
-                records,
+            Ok(Exported {
+                records: 0,
                 lost: unread.len(),
                 may_have_lost_more: met_damage && !knows_all,
             })

@@ -1,11 +1,13 @@
-//! Writes. A transaction is on disk, whole, when it returns.
+//! Changes to one collection's rows. Each takes a sequence number, by which indexes learn of it.
 
-use memlane_core::{Filter, Record, Role};
-use rusqlite::TransactionBehavior::Immediate;
-use rusqlite::{Transaction, params};
+use std::ops::Deref;
 
-use super::row::{encode_metadata, encode_vectors};
-use super::{Database, Head, reading};
+use memlane_core::{Record, Role, Scalar};
+use rusqlite::{Connection, params};
+
+use super::lookup_keys;
+use super::reading::{self, Moment};
+use super::row::{Entry, encode_vectors};
 use crate::error::Result;
 use crate::space::Space;
 
@@ -14,86 +16,146 @@ use crate::space::Space;
 const BYTES_PER_SEQ: usize = 16 << 10;
 
 /// The one transaction that may change the store.
-pub(crate) struct Write<'a> {
-    pub(super) transaction: Transaction<'a>,
-    pub head: Head,
+pub(crate) struct Transaction<'a> {
+    pub(super) connection: &'a Connection,
+    pub(super) now_ms: i64,
 }
 
-impl Database {
-    /// Runs `work` as the only writer. Returns the store's last sequence number too.
-    pub fn write<T>(&self, work: impl FnOnce(&mut Write) -> Result<T>) -> Result<(T, i64)> {
-        self.for_writing(|connection| {
-            let (transaction, head) = self.begin(connection, Immediate, reading::head)?;
-            let mut write = Write { head, transaction };
-            let before = write.head.commit.seq;
-            let (outcome, seq) = (work(&mut write)?, write.head.commit.seq);
-            if seq > before {
-                write
-                    .transaction
-                    .prepare_cached("INSERT INTO commits VALUES (?, random())")?
-                    .execute([seq])?;
+/// A collection that is being changed. It reads as it is so far.
+pub(crate) struct Write<'a> {
+    name: &'a str,
+    pub(super) moment: Moment<'a>,
+}
+
+impl<'a> Deref for Write<'a> {
+    type Target = Moment<'a>;
+
+    fn deref(&self) -> &Moment<'a> {
+        &self.moment
+    }
+}
+
+impl Transaction<'_> {
+    /// Runs `work` on a collection, from which it first deletes what has expired. Returns the
+    /// collection's last sequence number too.
+    pub fn change<T>(
+        &self,
+        name: &str,
+        work: impl FnOnce(&mut Write) -> Result<T>,
+    ) -> Result<(T, i64)> {
+        let Self { connection, now_ms } = *self;
+        let head = reading::head(connection, name)?;
+        let before = head.commit.seq;
+        let mut write = Write { name, moment: Moment { connection, head, now_ms } };
+        write.delete_expired()?;
+        let outcome = work(&mut write)?;
+        let (collection, seq) = (write.head.collection, write.head.commit.seq);
+        if seq > before {
+            for sql in [
+                "UPDATE collections SET seq = ?2, token = random() WHERE number = ?1",
+                "INSERT INTO collection_commits SELECT number, ?2, token FROM collections WHERE number = ?1",
+            ] {
+                connection.prepare_cached(sql)?.execute([collection, seq])?;
             }
-            write.transaction.commit()?;
-            Ok((outcome, seq))
-        })
+        }
+        Ok((outcome, seq))
     }
 }
 
 impl Write<'_> {
+    /// Sets the collection's model and dimensions, which makes it if it does not exist.
     pub fn set_space(&mut self, space: Space) -> Result<()> {
         if space != self.head.space {
-            let values = (&space.model, space.dimensions.map(|count| count as i64));
-            self.transaction.execute("UPDATE store SET model = ?, dimensions = ?", values)?;
-            self.head.space = space;
+            let sql = "INSERT INTO collections VALUES (NULL, ?1, ?2, ?3, 0, 0)
+                       ON CONFLICT DO UPDATE SET model = ?2, dimensions = ?3 RETURNING number";
+            let values = (self.name, &space.model, space.dimensions.map(|count| count as i64));
+            let number =
+                self.connection.prepare_cached(sql)?.query_one(values, |row| row.get(0))?;
+            (self.moment.head.collection, self.moment.head.space) = (number, space);
         }
         Ok(())
     }
 
-    pub fn get(&self, id: &str) -> Result<Option<Record>> {
-        reading::get(&self.transaction, id)
+    pub(super) fn next_seq(&mut self, numbers: usize) -> i64 {
+        self.moment.head.commit.seq += numbers as i64;
+        self.head.commit.seq
     }
 
-    pub fn matching(&self, filter: &Filter) -> Result<Vec<Record>> {
-        reading::latest(&self.transaction, filter, usize::MAX)
+    /// Stores `record` at the end, in the stead of the entry that has its id.
+    pub(super) fn append(&mut self, record: &Record, old: Option<&Entry>) -> Result<()> {
+        old.map_or(Ok(()), |old| self.remove_row(old))?;
+        self.insert_row(record, None, None)
     }
 
-    /// Stores a record, in the place of any with its id.
-    pub fn put(&mut self, record: &Record) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO records VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7,
-                       coalesce(?7, (SELECT max(turn_ms) FROM records WHERE session_id = ?5)),
-                       ?8, ?9, ?10, ?11, ?12, ?13)";
-        let Record { id, tool, session_id, agent_id, timestamp_ms, importance, content, .. } =
-            record;
-        let (role, metadata) = (record.role.map(Role::as_str), encode_metadata(&record.metadata));
-        let (chunks, count, vectors) = encode_vectors(record);
-        self.head.commit.seq += 1 + (record.size_bytes() / BYTES_PER_SEQ) as i64;
-        self.transaction.prepare_cached(sql)?.execute(params![
-            self.head.commit.seq,
-            id,
-            role,
-            tool,
-            session_id,
-            agent_id,
-            timestamp_ms,
-            importance,
-            metadata,
-            content,
+    /// Stores `record` where its earlier version `old` stands.
+    pub(super) fn overwrite(&mut self, old: &Entry, record: &Record) -> Result<()> {
+        self.remove_row(old)?;
+        let stays_in_session = record.session_id == old.record.session_id;
+        self.insert_row(record, Some(old.place), stays_in_session.then_some(old.turn_ms))
+    }
+
+    /// Deletes one entry, whatever it is linked to.
+    pub(super) fn delete_entry(&mut self, entry: &Entry) -> Result<()> {
+        self.remove_row(entry)?;
+        let seq = self.next_seq(1);
+        let values = (self.head.collection, seq, &entry.record.id, entry.turn_ms, entry.place);
+        self.connection
+            .prepare_cached("INSERT INTO deletions VALUES (?, ?, ?, ?, ?)")?
+            .execute(values)?;
+        Ok(())
+    }
+
+    fn insert_row(
+        &mut self,
+        record: &Record,
+        place: Option<i64>,
+        turn_ms: Option<i64>,
+    ) -> Result<()> {
+        let sql = "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9,
+                       coalesce(?9, ?10, (SELECT max(turn_ms) FROM entries WHERE collection = ?2 AND session_id = ?7),
+                           -9223372036854775808),
+                       ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19)";
+        let seq = self.next_seq(1 + record.size_bytes() / BYTES_PER_SEQ);
+        let (collection, (chunks, count, vectors)) = (self.head.collection, encode_vectors(record));
+        let place = self.connection.prepare_cached(sql)?.insert(params![
+            place,
+            collection,
+            seq,
+            record.id,
+            record.role.map(Role::as_str),
+            record.tool,
+            record.session_id,
+            record.agent_id,
+            record.timestamp_ms,
+            turn_ms,
+            record.importance,
+            record.expires_ms,
+            record.supersedes,
+            record.superseded_ms,
+            Scalar::Object(record.metadata.clone()).to_json(),
+            record.content,
             chunks,
             count,
             vectors
         ])?;
-        Ok(())
+        lookup_keys::insert(self.connection, collection, place, record)
     }
 
-    /// Deletes the record with this id, and says whether there was one.
-    pub fn delete(&mut self, id: &str) -> Result<bool> {
-        let existed =
-            self.transaction.prepare_cached("DELETE FROM records WHERE id = ?")?.execute([id])? > 0;
-        if existed {
-            self.head.commit.seq += 1;
-            let sql = "INSERT INTO forgotten VALUES (?, ?)";
-            self.transaction.prepare_cached(sql)?.execute((self.head.commit.seq, id))?;
+    fn remove_row(&self, entry: &Entry) -> Result<()> {
+        self.connection
+            .prepare_cached("DELETE FROM entries WHERE place = ?")?
+            .execute([entry.place])?;
+        lookup_keys::remove(self.connection, entry.collection, entry.place, &entry.record)
+    }
+
+    /// Removes the collection with all that it has.
+    pub fn drop_collection(&mut self) -> Result<()> {
+        let number = std::mem::take(&mut self.moment.head).collection;
+        for table in ["entries", "lookups", "deletions", "next_vectors", "collection_commits"] {
+            self.connection
+                .execute(&format!("DELETE FROM {table} WHERE collection = ?"), [number])?;
         }
-        Ok(existed)
+        self.connection.execute("DELETE FROM collections WHERE number = ?", [number])?;
+        Ok(())
     }
 }

@@ -57,7 +57,7 @@ impl<'a> Builder<'a> {
     pub fn seal(&mut self) -> Result<()> {
         loop {
             let before = self.replica.watermark;
-            match self.replica.advance(self.database)? {
+            match self.replica.advance(self.files, self.database)? {
                 Standing::Unusable => self.discard(LoadError::Incompatible)?,
                 Standing::Current(_) if self.replica.watermark == before => return Ok(()),
                 Standing::Current(_) => return self.save(),

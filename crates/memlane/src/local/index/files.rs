@@ -1,7 +1,7 @@
-//! The folder of index files. Only the holder of its lock changes it.
+//! The folder of one collection's index files. Only the holder of its lock changes it.
 //!
-//! Each layout has a folder of its own, so that two releases can share a store. Every such folder's
-//! name starts with [`FOLDER`], and it has a file [`LOCK`]: by that, one release can empty another's.
+//! It is `memlane.index-ARRAYS-ANALYSER/HASH`, so that releases with different layouts can share a
+//! store. Every index of every release has a file [`LOCK`]: by that, one release can empty another's.
 
 use std::cell::RefCell;
 use std::fs::{self, File, TryLockError};
@@ -11,6 +11,7 @@ use std::time::SystemTime;
 
 use memlane_core::plumbing::{Layout, LoadError, SavedIndex, Stamp};
 use memlane_embed::{create_private_dir, create_private_file};
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::error::{Error, Result};
 use crate::local::database::{Commit, sync_folder};
@@ -40,40 +41,74 @@ pub(super) type Version = Option<(SystemTime, u64)>;
 /// The right to change the folder. The system frees it if its holder dies.
 pub(super) struct Lock(#[allow(dead_code, reason = "it is held until it is closed")] File);
 
-#[derive(Clone, PartialEq)]
-pub(super) struct Files(PathBuf);
+pub(super) struct Files {
+    folder: PathBuf,
+    /// The name of the collection whose index this is; empty for an index that is only to be erased.
+    pub collection: String,
+}
 
 fn segment_name(name: u64) -> String {
     format!("{name:016x}.segment")
 }
 
+fn paths_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect()
+}
+
+/// The folders of a store that hold the indexes of one layout each.
+fn layouts_in(store: &Path) -> io::Result<Vec<PathBuf>> {
+    let is_layout = |path: &PathBuf| {
+        let numbers = path.file_name().and_then(|name| name.to_str()?.strip_prefix(FOLDER));
+        numbers.is_some_and(|numbers| numbers.chars().all(|c| c == '-' || c.is_ascii_digit()))
+    };
+    Ok(paths_in(store)?.into_iter().filter(is_layout).collect())
+}
+
+/// Whether a store has an index of any release.
+pub(crate) fn any_in(store: &Path) -> bool {
+    layouts_in(store).is_ok_and(|layouts| !layouts.is_empty())
+}
+
 impl Files {
-    pub fn new(store: &Path, layout: Layout) -> Self {
-        Self(store.join(match layout {
-            Layout { arrays: 1, analyser: 1 } => FOLDER.into(),
-            Layout { arrays, analyser } => format!("{FOLDER}-{arrays}-{analyser}"),
-        }))
+    pub fn new(store: &Path, collection: &str) -> Self {
+        let Layout { arrays, analyser } = Layout::CURRENT;
+        // A name may be any text. Two with one hash would only spoil each other's index, as a
+        // watermark's token is that of one collection.
+        let hash = xxh3_128(collection.as_bytes());
+        let folder =
+            store.join(format!("{FOLDER}-{arrays}-{analyser}")).join(format!("{hash:032x}"));
+        Self { folder, collection: collection.into() }
     }
 
-    /// The index folders in a store, those of other releases included.
-    pub fn of_every_layout(store: &Path) -> io::Result<Vec<Self>> {
-        let entries = fs::read_dir(store)?.collect::<io::Result<Vec<_>>>()?.into_iter();
-        let indexes = entries.filter(|entry| {
-            let name = entry.file_name();
-            let layout = name.to_str().and_then(|name| name.strip_prefix(FOLDER));
-            layout.is_some_and(|rest| rest.chars().all(|c| c == '-' || c.is_ascii_digit()))
-        });
-        Ok(indexes.map(|entry| Self(entry.path())).collect())
+    /// The one index that a store of format 1 has.
+    pub fn of_format_1(store: &Path) -> Self {
+        Self { folder: store.join(FOLDER), collection: String::new() }
+    }
+
+    /// Every index in a store, those of other releases included.
+    pub fn all_in(store: &Path) -> io::Result<Vec<Self>> {
+        let mut folders = Vec::new();
+        for layout in layouts_in(store)? {
+            let (inner, files): (Vec<_>, Vec<_>) =
+                paths_in(&layout)?.into_iter().partition(|path| path.is_dir());
+            // A layout may also keep its files directly in its folder.
+            folders.extend(inner.into_iter().chain((!files.is_empty()).then_some(layout)));
+        }
+        Ok(folders.into_iter().map(|folder| Self { folder, collection: String::new() }).collect())
+    }
+
+    pub fn exists(&self) -> bool {
+        self.folder.exists()
     }
 
     pub fn error(&self, cause: io::Error) -> Error {
-        Error::io(&self.0)(cause)
+        Error::io(&self.folder)(cause)
     }
 
     /// Takes the folder's lock, or is [`Error::Busy`] at once.
     pub fn lock(&self) -> Result<Lock> {
-        let file =
-            create_private_dir(&self.0).and_then(|()| create_private_file(&self.0.join(LOCK)));
+        let file = create_private_dir(&self.folder)
+            .and_then(|()| create_private_file(&self.folder.join(LOCK)));
         let file = file.map_err(|cause| self.error(cause))?;
         match file.try_lock() {
             Ok(()) => Ok(Lock(file)),
@@ -83,7 +118,7 @@ impl Files {
     }
 
     pub fn version(&self) -> Version {
-        let file = fs::metadata(self.0.join(MANIFEST)).ok()?;
+        let file = fs::metadata(self.folder.join(MANIFEST)).ok()?;
         #[cfg(unix)]
         let identity = std::os::unix::fs::MetadataExt::ino(&file);
         #[cfg(not(unix))]
@@ -92,7 +127,7 @@ impl Files {
     }
 
     fn manifest(&self) -> Result<File, LoadError> {
-        File::open(self.0.join(MANIFEST)).map_err(|cause| match cause.kind() {
+        File::open(self.folder.join(MANIFEST)).map_err(|cause| match cause.kind() {
             io::ErrorKind::NotFound => LoadError::Missing,
             _ => LoadError::Unreadable(cause),
         })
@@ -108,7 +143,9 @@ impl Files {
     pub fn load(&self, index: &SavedIndex) -> Result<Watermark, LoadError> {
         loop {
             let version = self.version();
-            match index.load(self.manifest()?, |name| File::open(self.0.join(segment_name(name)))) {
+            match index
+                .load(self.manifest()?, |name| File::open(self.folder.join(segment_name(name))))
+            {
                 // A merge may take segments away after their manifest was opened.
                 Err(_) if self.version() != version => {}
                 Err(LoadError::Missing) => return Err(LoadError::Damaged),
@@ -119,7 +156,7 @@ impl Files {
 
     /// Publishes `index`. Readers see the old manifest with all its segments, or the new one.
     pub fn save(&self, index: &SavedIndex, watermark: Watermark, _: &Lock) -> Result<()> {
-        let (draft, created) = (self.0.join("manifest.new"), RefCell::new(Vec::new()));
+        let (draft, created) = (self.folder.join("manifest.new"), RefCell::new(Vec::new()));
         let create = |path: PathBuf| {
             created.borrow_mut().push(path.clone());
             create_private_file(&path)
@@ -127,9 +164,9 @@ impl Files {
         let stamp = [watermark.seq, watermark.commit.seq, watermark.commit.token];
         let saved = create(draft.clone())
             .and_then(|file| {
-                index.save(file, stamp, |name| create(self.0.join(segment_name(name))))
+                index.save(file, stamp, |name| create(self.folder.join(segment_name(name))))
             })
-            .and_then(|names| fs::rename(&draft, self.0.join(MANIFEST)).map(|()| names));
+            .and_then(|names| fs::rename(&draft, self.folder.join(MANIFEST)).map(|()| names));
         match saved {
             Ok(names) => {
                 let kept = names.into_iter().map(segment_name).chain([MANIFEST.into()]);
@@ -147,21 +184,27 @@ impl Files {
 
     /// Removes the index for good: no power cut brings its texts back.
     pub fn clear(&self, _: &Lock) -> Result<()> {
-        self.remove_all_but(&[]).and_then(|()| sync_folder(&self.0)).map_err(|e| self.error(e))
+        self.remove_all_but(&[]).and_then(|()| sync_folder(&self.folder)).map_err(|e| self.error(e))
+    }
+
+    /// Like [`Self::clear`], but the folder goes too.
+    pub fn remove(&self, lock: &Lock) -> Result<()> {
+        self.clear(lock)?;
+        fs::remove_dir_all(&self.folder).map_err(|cause| self.error(cause))
     }
 
     fn remove_all_but(&self, kept: &[String]) -> io::Result<()> {
         let remove = |entry: io::Result<fs::DirEntry>| match entry?.path() {
             path if path.ends_with(LOCK) || kept.iter().any(|name| path.ends_with(name)) => Ok(()),
-            path if path.is_dir() => fs::remove_dir_all(path),
+            path if path.is_dir() => Ok(()),
             path => fs::remove_file(path),
         };
         // One file that stays must not keep the others.
-        fs::read_dir(&self.0)?.map(remove).fold(Ok(()), Result::and)
+        fs::read_dir(&self.folder)?.map(remove).fold(Ok(()), Result::and)
     }
 
     pub fn size_bytes(&self) -> u64 {
-        let files = fs::read_dir(&self.0).into_iter().flatten().flatten();
+        let files = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum()
     }
 }

@@ -37,7 +37,9 @@ impl Replica {
     /// Takes on the saved index; or else becomes empty, and says why.
     pub fn reload(&mut self, files: &Files, database: &Database) -> Result<Option<LoadError>> {
         let fault = match files.load(&self.index) {
-            Ok(watermark) if database.has_commit(watermark.commit)? => {
+            Ok(watermark)
+                if database.read(&files.collection, |now| now.has_commit(watermark.commit))? =>
+            {
                 self.watermark = Some(watermark);
                 return Ok(None);
             }
@@ -49,11 +51,12 @@ impl Replica {
     }
 
     /// Applies the next stride of changes.
-    pub fn advance(&mut self, database: &Database) -> Result<Standing> {
-        let base = self.watermark.map(|watermark| watermark.commit);
-        let Some(changes) = database.changes(base, self.seq(), STRIDE)? else {
-            return Ok(Standing::Unusable);
-        };
+    pub fn advance(&mut self, files: &Files, database: &Database) -> Result<Standing> {
+        let base = self.watermark.map(|watermark| watermark.commit).unwrap_or_default();
+        let changes = database.read(&files.collection, |now| {
+            now.has_commit(base)?.then(|| now.changes(self.seq(), STRIDE)).transpose()
+        })?;
+        let Some(changes) = changes else { return Ok(Standing::Unusable) };
         let Changes { head, last_seq, forgotten, records } = changes;
         self.index
             .apply(&forgotten, &records)

@@ -1,17 +1,19 @@
-//! The one owner of the saved index. Others say what has happened, and it decides what follows.
+//! The one owner of the saved indexes. Others say what has happened, and it decides what follows.
 //!
-//! | after | the index is |
+//! | after | a collection's index is |
 //! |---|---|
 //! | a write | sealed and merged in the background, once [`TAIL`] changes are unsaved |
 //! | a batch of an import | sealed by the stride, and merged when the import ends |
 //! | a reader's load | sealed at once if it is unusable or far behind; merged in the background if due |
 //! | damage in a search | verified, and rebuilt at once |
-//! | `check`, `compact`, `reembed` | verified or cleared, and then built in full |
+//! | `check`, `compact`, `reembed`, `drop` | verified or erased, and then built in full |
 //!
 //! Only the last row waits for the lock. Elsewhere its holder does the work, or the next writer will.
+//! A collection with fewer than [`TAIL`] changes has no files at all.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
 use memlane_core::plumbing::LoadError;
@@ -21,22 +23,34 @@ use super::files::{Files, Lock};
 use super::replica::STRIDE;
 use crate::error::{Error, Result};
 use crate::local::database::Database;
+use crate::locking::guard;
 use crate::progress::Reporter;
 
 /// How many changes may go unsaved. Every new process has to apply them before it can search.
 const TAIL: i64 = 256;
 
 pub(crate) struct Upkeep {
-    files: Files,
     database: Arc<Database>,
     progress: Reporter,
+    queue: Arc<Mutex<Queue>>,
+    /// The one thread that works through the queue, however many collections there are.
     background: Mutex<Option<JoinHandle<Result<()>>>>,
-    /// Held during an import, so that nobody merges what is about to grow again.
-    import_lock: Mutex<Option<Lock>>,
+    import: Mutex<Import>,
 }
 
-fn guard<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+#[derive(Default)]
+struct Queue {
+    /// The collections to look at, and whether each is known to have a merge due.
+    waiting: BTreeMap<String, bool>,
+    has_worker: bool,
+}
+
+#[derive(Default)]
+struct Import {
+    /// The collections whose upkeep is put off.
+    pending: BTreeSet<String>,
+    /// The lock of the first of them, so that nobody merges what is about to grow again.
+    held: Option<(String, Lock)>,
 }
 
 fn warn_unsaved(error: &Error) {
@@ -56,116 +70,159 @@ fn if_free(
     .inspect_err(warn_unsaved)
 }
 
+fn has_long_tail(files: &Files, database: &Database) -> bool {
+    database.head(&files.collection).is_ok_and(|head| files.lag(head.commit.seq) >= TAIL)
+}
+
+fn work_through(queue: &Mutex<Queue>, database: &Database) -> Result<()> {
+    let mut outcome = Ok(());
+    loop {
+        let next = {
+            let mut queue = guard(queue);
+            queue.has_worker = !queue.waiting.is_empty();
+            queue.waiting.pop_first()
+        };
+        let Some((collection, is_merge_due)) = next else { return outcome };
+        let files = Files::new(database.folder(), &collection);
+        if is_merge_due || has_long_tail(&files, database) {
+            outcome = outcome.and(if_free(&files, database, |builder| {
+                builder.seal_and_merge(&|_| ())?;
+                // Those who wrote during a long merge have left their changes to this process.
+                if has_long_tail(&files, database) { builder.seal() } else { Ok(()) }
+            }));
+        }
+    }
+}
+
 impl Upkeep {
-    pub(super) fn new(files: Files, database: Arc<Database>, progress: Reporter) -> Self {
-        Self { files, database, progress, background: None.into(), import_lock: None.into() }
+    pub(super) fn new(database: Arc<Database>, progress: Reporter) -> Self {
+        let (queue, background, import) = Default::default();
+        Self { database, progress, queue, background, import }
+    }
+
+    fn files(&self, collection: &str) -> Files {
+        Files::new(self.database.folder(), collection)
     }
 
     /// `seq` is the write's last sequence number.
-    pub fn after_write(&self, seq: i64) {
-        if self.files.lag(seq) >= TAIL {
-            self.merge_in_background();
+    pub fn after_write(&self, collection: &str, seq: i64) {
+        if seq >= TAIL && self.files(collection).lag(seq) >= TAIL {
+            self.enqueue(collection, false);
         }
     }
 
-    pub fn after_import_batch(&self, seq: i64) {
-        let mut held = guard(&self.import_lock);
-        *held = held.take().or_else(|| self.files.lock().ok());
+    pub fn after_import_batch(&self, collection: &str, seq: i64) {
+        let files = self.files(collection);
+        let lag = files.lag(seq);
+        if lag < TAIL {
+            return;
+        }
+        let mut import = guard(&self.import);
+        import.pending.insert(collection.into());
+        import.held = import.held.take().or_else(|| Some((collection.into(), files.lock().ok()?)));
         // Less than a stride, or each seal would leave a large segment and a small one.
-        if let Some(lock) = held.as_ref().filter(|_| self.files.lag(seq) >= STRIDE * 3 / 4) {
-            let _ = self.builder(lock).and_then(|mut own| own.seal()).inspect_err(warn_unsaved);
+        if let Some((_, lock)) = import.held.as_ref().filter(|held| held.0 == collection)
+            && lag >= STRIDE * 3 / 4
+        {
+            let builder = Builder::new(&files, &self.database, lock);
+            let _ = builder.and_then(|mut builder| builder.seal()).inspect_err(warn_unsaved);
         }
     }
 
     pub fn after_import(&self, waits: bool) {
-        let held = guard(&self.import_lock).take();
-        if let Some(lock) = held.filter(|_| waits) {
-            // A failure comes up again in the background, which reports it.
-            let _ = self.builder(&lock).and_then(|mut own| own.seal_and_merge(&*self.progress));
-        }
-        if let Ok(head) = self.database.head() {
-            self.after_write(head.commit.seq);
+        let Import { pending, held } = std::mem::take(&mut *guard(&self.import));
+        drop(held);
+        for collection in pending {
+            let merge = |builder: &mut Builder| builder.seal_and_merge(&*self.progress);
+            match waits {
+                true => _ = if_free(&self.files(&collection), &self.database, merge),
+                false => self.enqueue(&collection, true),
+            }
         }
     }
 
     /// Takes up any work that a process left undone when it died. `lag` is how many changes the
     /// loaded index lacks. Says whether it is worth loading again.
-    pub(super) fn after_load(&self, fault: Option<LoadError>, lag: i64) -> bool {
+    pub(super) fn after_load(&self, files: &Files, fault: Option<LoadError>, lag: i64) -> bool {
         match fault {
             Some(LoadError::Unreadable(cause)) => {
-                log::warn!("searching without the saved index: {}", self.files.error(cause));
+                log::warn!("searching without the saved index: {}", files.error(cause));
                 false
             }
             None | Some(LoadError::Missing) if lag < 2 * TAIL => false,
-            _ => if_free(&self.files, &self.database, |builder| builder.seal()).is_ok(),
+            _ => if_free(files, &self.database, |builder| builder.seal()).is_ok(),
         }
     }
 
-    pub(super) fn after_damage(&self) {
-        let _searches_can_do_without = if_free(&self.files, &self.database, |builder| {
-            builder.verify().and_then(|()| builder.seal())
-        });
-    }
-
-    pub(super) fn merge_in_background(&self) {
-        let mut background = guard(&self.background);
-        if background.as_ref().is_some_and(|running| !running.is_finished()) {
-            return;
+    pub(super) fn after_damage(&self, files: &Files) {
+        if files.version().is_some() {
+            let repair = |builder: &mut Builder| builder.verify().and_then(|()| builder.seal());
+            let _searches_can_do_without = if_free(files, &self.database, repair);
         }
-        let (files, database) = (self.files.clone(), self.database.clone());
-        let work = move || {
-            if_free(&files, &database, |builder| {
-                builder.seal_and_merge(&|_| ())?;
-                // Those who wrote during a long merge have left their changes to this process.
-                if files.lag(database.head()?.commit.seq) >= TAIL { builder.seal() } else { Ok(()) }
-            })
-        };
-        let started = thread::Builder::new().name("memlane-index".into()).spawn(work);
-        *background = started.map_err(|cause| warn_unsaved(&self.files.error(cause))).ok();
     }
 
-    /// Reads every byte of the index, brings it up to date, and says whether it had to be rebuilt.
-    pub fn check(&self) -> Result<bool> {
-        let lock = self.wait_for(&self.files)?;
-        let mut builder = self.builder(&lock)?;
-        builder.verify()?;
+    pub(super) fn enqueue(&self, collection: &str, is_merge_due: bool) {
+        let mut queue = guard(&self.queue);
+        *queue.waiting.entry(collection.into()).or_default() |= is_merge_due;
+        if !queue.has_worker {
+            let (shared, database) = (self.queue.clone(), self.database.clone());
+            let thread = thread::Builder::new().name("memlane-index".into());
+            let started = thread.spawn(move || work_through(&shared, &database));
+            queue.has_worker = started.is_ok();
+            let warn = |cause| warn_unsaved(&self.files(collection).error(cause));
+            *guard(&self.background) = started.map_err(warn).ok();
+        }
+    }
+
+    /// Brings a collection's index up to date, and says whether it had to be built anew. With
+    /// `verifies`, it first reads every byte.
+    pub fn build(&self, collection: &str, verifies: bool) -> Result<bool> {
+        let files = self.files(collection);
+        if files.version().is_none() && !has_long_tail(&files, &self.database) {
+            return Ok(false);
+        }
+        let lock = self.wait_for(&files)?;
+        let mut builder = Builder::new(&files, &self.database, &lock)?;
+        if verifies {
+            builder.verify()?;
+        }
         builder.seal_and_merge(&*self.progress).map(|()| builder.discards > 0)
     }
 
-    /// Runs `change`, which says whether it has made every index useless. If so, all are removed,
-    /// those of other releases too; `between` runs in the room that this frees; and ours is built anew.
-    pub fn rebuild_after(
-        &self,
-        change: impl FnOnce() -> Result<bool>,
-        between: impl FnOnce() -> Result<()>,
-    ) -> Result<bool> {
-        let lock = self.wait_for(&self.files)?;
-        if !change()? {
-            return Ok(false);
-        }
-        self.files.clear(&lock)?;
+    /// Removes a dropped collection's index, with its folder.
+    pub fn remove(&self, collection: &str) -> Result<()> {
+        let files = self.files(collection);
+        if files.exists() { files.remove(&self.wait_for(&files)?) } else { Ok(()) }
+    }
+
+    /// Empties every index in the store, those of other releases too.
+    pub fn erase_all(&self) -> Result<()> {
         let folder = self.database.folder();
-        let layouts = Files::of_every_layout(folder).map_err(Error::io(folder))?;
-        for other in layouts.iter().filter(|&files| *files != self.files) {
-            other.clear(&self.wait_for(other)?)?;
+        let every_index = Files::all_in(folder).map_err(Error::io(folder))?;
+        every_index.iter().try_for_each(|files| files.clear(&self.wait_for(files)?))
+    }
+
+    /// Removes the index of format 1, which no release can use once the store has been migrated.
+    pub fn after_migration(&self) {
+        let files = Files::of_format_1(self.database.folder());
+        if files.exists() {
+            let _the_next_opening_tries_again = files.lock().and_then(|lock| files.remove(&lock));
         }
-        between()?;
-        self.builder(&lock)?.seal_and_merge(&*self.progress).map(|()| true)
     }
 
     /// Waits for the background work, and says how it went.
     pub fn finish(&self) -> Result<()> {
-        let died = |_| Err(self.files.error(io::Error::other("its upkeep ended abruptly")));
+        let died = |_| {
+            Err(Error::io(self.database.folder())(io::Error::other(
+                "the upkeep of its index ended abruptly",
+            )))
+        };
         let running = guard(&self.background).take();
         running.map_or(Ok(()), |running| running.join().unwrap_or_else(died))
     }
 
     fn wait_for(&self, files: &Files) -> Result<Lock> {
         self.database.patience.wait_for("an import or a merge to finish", || files.lock())
-    }
-
-    fn builder<'a>(&'a self, lock: &'a Lock) -> Result<Builder<'a>> {
-        Builder::new(&self.files, &self.database, lock)
     }
 }
 

@@ -24,7 +24,8 @@ const MAX_CONTENT_BYTES: usize = 4_000;
 
 struct Server(Arc<Memory>);
 
-pub fn serve(memory: Memory) -> Result<()> {
+pub fn serve(memory: Memory, read_only: bool) -> Result<()> {
+    anyhow::ensure!(!read_only, "--read-only is not offered yet");
     let (memory, runtime) =
         (Arc::new(memory), tokio::runtime::Builder::new_current_thread().enable_time().build()?);
     let outcome = runtime.block_on(async {
@@ -44,7 +45,7 @@ pub fn serve(memory: Memory) -> Result<()> {
 }
 
 fn recalled(hit: &Hit, query: &str) -> Value {
-    let (mut object, whole) = (record_json(&hit.record), hit.record.content.as_str());
+    let (mut object, whole) = (json!(record_json(&hit.record)), hit.record.content.as_str());
     object["score"] = hit.score.into();
     if let Some(time) = hit.record.timestamp_ms {
         object["time"] = format!("{} UTC", format_time(time)).into();
