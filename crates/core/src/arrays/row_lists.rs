@@ -1,8 +1,8 @@
 //! Many lists of rows, of which any adjacent ones quickly become one [`RowSet`].
 //!
 //! The lists lie end to end. At some places in them, the *cuts*, a bitmap holds each row that has
-//! occurred an odd number of times so far. So where no row occurs twice between two cuts, the XOR of
-//! their bitmaps is the set of the rows between them, however many lists those are.
+//! occurred an odd number of times so far. So where no row occurs twice between two cuts, the XOR
+//! of their bitmaps is the set of the rows between them, however many lists those are.
 
 use std::ops::Range;
 
@@ -59,8 +59,8 @@ impl RowLists {
         Self { lists, cuts: cuts.into(), parities, segment_rows }
     }
 
-    /// The rows in `windows` that are in any of these runs of lists. Within one run, no row may
-    /// occur twice.
+    /// The rows that are in any of these runs of lists; those outside `windows` may be left out.
+    /// Within one run, no row may occur twice.
     pub fn union(&self, runs: &[Range<usize>], windows: Range<usize>) -> RowSet {
         let mut set = RowSet::empty(self.touched(runs, windows));
         if set.is_empty() {
@@ -68,6 +68,10 @@ impl RowLists {
         }
         for run in runs {
             let span = self.lists.span(run.clone());
+            if span.len() == self.segment_rows {
+                // A time filter often takes a segment whole.
+                return RowSet::full(self.segment_rows);
+            }
             if !self.add_by_cuts(&span, &mut set) {
                 set.insert_all(self.lists.values(span));
             }
@@ -110,8 +114,7 @@ impl RowLists {
         if gaps == 0 {
             set.insert_differing(first, last);
         } else {
-            let mut between = RowSet::empty(windows);
-            between.insert_differing(first, last);
+            let mut between = RowSet::differing(windows.start, first, last);
             between.toggle_all(self.lists.values(first_gap));
             between.toggle_all(self.lists.values(last_gap));
             set.unite(between);

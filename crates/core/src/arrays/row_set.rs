@@ -100,11 +100,15 @@ impl RowSet {
     fn change_all(&mut self, rows: &[Row], change: impl Fn(u64, u64) -> u64) {
         let (first_word, words) =
             (self.first_window * WINDOW / 64, self.windows.as_flattened_mut());
-        for row in rows {
+        let mut apply = |row: &Row| {
             if let Some(word) = words.get_mut((row.index() / 64).wrapping_sub(first_word)) {
                 *word = change(*word, 1 << (row.0 % 64));
             }
-        }
+        };
+        // The work for a row is so little that the loop's own would count.
+        let (fours, rest) = rows.as_chunks::<4>();
+        fours.iter().for_each(|four| four.iter().for_each(&mut apply));
+        rest.iter().for_each(apply);
     }
 
     /// Adds the rows that are in just one of two bitmaps of the set's windows.
@@ -112,6 +116,12 @@ impl RowSet {
         let pairs = a.as_flattened().iter().zip(b.as_flattened());
         let words = self.windows.as_flattened_mut().iter_mut();
         words.zip(pairs).for_each(|(word, (a, b))| *word |= a ^ b);
+    }
+
+    /// The rows that are in just one of two bitmaps, which start at `first_window`.
+    pub fn differing(first_window: usize, a: &[WindowBits], b: &[WindowBits]) -> Self {
+        let windows = a.iter().zip(b).map(|(a, b)| std::array::from_fn(|word| a[word] ^ b[word]));
+        Self { first_window, windows: windows.collect() }
     }
 
     pub fn unite(&mut self, other: Self) {

@@ -26,7 +26,8 @@ const OWN_FIELDS: [(&str, Field); 8] = [
     ("@content", Field::Content),
 ];
 
-/// A condition in the filter language of Chroma and Pinecone, for [`Filter::matching`](crate::Filter::matching).
+/// A condition in the filter language of Chroma and Pinecone, for
+/// [`Filter::matching`](crate::Filter::matching).
 ///
 /// A key names metadata, and `a.b` reaches into an object. `@id`, `@role`, `@tool`, `@session_id`,
 /// `@agent_id`, `@time`, `@importance` and `@content` name a record's own fields.
@@ -43,15 +44,25 @@ const OWN_FIELDS: [(&str, Field); 8] = [
 /// # Ok::<(), memlane_core::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
-pub struct Where(Arc<(Scalar, Condition)>);
+pub struct Where(Arc<Checked>);
+
+/// A filter with its measures, which each search holds against the limits.
+#[derive(Debug, PartialEq)]
+struct Checked {
+    json: Scalar,
+    condition: Condition,
+    values: usize,
+    size_bytes: usize,
+}
 
 impl Where {
     /// Checks a filter that is already a value, and names the faulty part if there is one.
     pub fn new(json: impl Into<Scalar>) -> Result<Self> {
         let json = json.into();
         json.validate("where", 0)?;
-        check_count([&json])?;
-        limits::check("the filter's size in bytes", json.size_bytes(), limits::MAX_QUERY_BYTES)?;
+        let (values, size_bytes) = (count(&json), json.size_bytes());
+        check_count(values)?;
+        check_size(size_bytes)?;
         let condition = match &json {
             Scalar::Object(keys) if keys.is_empty() => Condition::All(Vec::new()),
             _ => of_object(&json).map_err(|Fault(mut path, problem)| {
@@ -59,16 +70,24 @@ impl Where {
                 Error::InvalidFilter { at: path.join(".").replace(".[", "["), problem }
             })?,
         };
-        Ok(Self(Arc::new((json, condition))))
+        Ok(Self(Arc::new(Checked { json, condition, values, size_bytes })))
     }
 
     /// The filter as it was given.
     pub fn as_json(&self) -> &Scalar {
-        &self.0.0
+        &self.0.json
     }
 
     pub(super) fn condition(&self) -> &Condition {
-        &self.0.1
+        &self.0.condition
+    }
+
+    pub(super) fn value_count(&self) -> usize {
+        self.0.values
+    }
+
+    pub(super) fn size_bytes(&self) -> usize {
+        self.0.size_bytes
     }
 }
 
@@ -80,12 +99,16 @@ impl FromStr for Where {
     }
 }
 
-pub(super) fn check_count<'a>(parts: impl IntoIterator<Item = &'a Scalar>) -> Result<()> {
-    let values = parts.into_iter().map(count).sum();
+pub(super) fn check_count(values: usize) -> Result<()> {
     limits::check("the number of a filter's values", values, limits::MAX_FILTER_VALUES)
 }
 
-fn count(json: &Scalar) -> usize {
+pub(super) fn check_size(bytes: usize) -> Result<()> {
+    limits::check("the filter's size in bytes", bytes, limits::MAX_QUERY_BYTES)
+}
+
+/// The values in `json` that hold no others.
+pub(super) fn count(json: &Scalar) -> usize {
     match json {
         Scalar::List(elements) => elements.iter().map(count).sum::<usize>().max(1),
         Scalar::Object(object) => object.values().map(count).sum::<usize>().max(1),

@@ -14,7 +14,6 @@ pub use path::value_at;
 pub(crate) use plan::{Plan, text_passes};
 
 use crate::error::Result;
-use crate::limits;
 use crate::record::{Record, Role};
 use crate::value::{Metadata, Scalar, metadata_bytes, validate_metadata};
 
@@ -115,8 +114,8 @@ impl Filter {
     }
 
     fn plain_parts(&self) -> impl Iterator<Item = Condition> {
+        let session = self.session_id.as_deref().map(|id| Condition::equals(Field::SessionId, id));
         let labels = [
-            (Field::SessionId, self.session_id.as_deref()),
             (Field::AgentId, self.agent_id.as_deref()),
             (Field::Role, self.role.map(Role::as_str)),
             (Field::Tool, self.tool.as_deref()),
@@ -140,27 +139,27 @@ impl Filter {
                 by(Field::Expires, time).negated(),
             ]
         });
-        labels.chain(values).chain(period).chain(as_of)
+        // A session and a period lie in few windows, which spares the later parts the rest.
+        session.into_iter().chain(period).chain(labels).chain(values).chain(as_of)
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
         self.validate_values()?;
-        limits::check("the filter's size in bytes", self.size_bytes(), limits::MAX_QUERY_BYTES)
+        language::check_size(self.size_bytes())
     }
 
     /// Checks all but the size in bytes, which is safe to measure afterwards.
     pub(crate) fn validate_values(&self) -> Result<()> {
         validate_metadata(&self.metadata)?;
-        language::check_count(
-            self.metadata.values().chain(self.conditions.iter().map(Where::as_json)),
-        )
+        let plain = self.metadata.values().map(language::count);
+        language::check_count(plain.chain(self.conditions.iter().map(Where::value_count)).sum())
     }
 
     pub(crate) fn size_bytes(&self) -> usize {
         let labels = [&self.session_id, &self.agent_id, &self.tool];
         labels.into_iter().flatten().map(String::len).sum::<usize>()
             + metadata_bytes(&self.metadata)
-            + self.conditions.iter().map(|own| own.as_json().size_bytes()).sum::<usize>()
+            + self.conditions.iter().map(Where::size_bytes).sum::<usize>()
     }
 }
 

@@ -6,19 +6,21 @@ use crate::value::{Metadata, Scalar};
 
 /// The value that a [`Field::Key`](super::Field::Key) names. Of several ways to split the key, the
 /// one with the shortest first part counts.
+#[inline]
 pub fn value_at<'a>(metadata: &'a Metadata, key: &str) -> Option<&'a Scalar> {
-    metadata.get(key).or_else(|| {
-        let last_up_to = |probe: &str| {
-            let (name, value) =
-                metadata.range::<str, _>((Unbounded, Included(probe))).next_back()?;
-            Some((name.as_bytes(), value))
-        };
-        let found = splits(key, last_up_to).filter_map(|(value, rest)| match value {
-            Scalar::Object(inner) => value_at(inner, rest),
-            _ => None,
-        });
-        found.last()
-    })
+    metadata.get(key).or_else(|| nested_value_at(metadata, key))
+}
+
+fn nested_value_at<'a>(metadata: &'a Metadata, key: &str) -> Option<&'a Scalar> {
+    let last_up_to = |probe: &str| {
+        let (name, value) = metadata.range::<str, _>((Unbounded, Included(probe))).next_back()?;
+        Some((name.as_bytes(), value))
+    };
+    let found = splits(key, last_up_to).filter_map(|(value, rest)| match value {
+        Scalar::Object(inner) => value_at(inner, rest),
+        _ => None,
+    });
+    found.last()
 }
 
 /// Each member of an object whose name and a dot start `key`, with the rest of the key; the longest

@@ -1,11 +1,12 @@
 //! A filter made ready for one search, and how a single record is held against it.
 
 use std::cmp::Ordering;
-use std::ops::Bound;
+use std::ops::{Bound, RangeBounds};
 
 use super::condition::{Condition, Field, Test};
 use super::language::Where;
-use crate::record::Record;
+use super::path::value_at;
+use crate::record::{Record, Role};
 use crate::value::{Kind, Scalar};
 
 /// Conditions that must all hold. The values of each [`Test::AnyOf`] in them are in
@@ -63,21 +64,44 @@ fn nested_passes(condition: &Condition, record: &Record) -> bool {
     }
 }
 
+#[inline(always)]
 fn field_passes(field: &Field, test: &Test, record: &Record) -> bool {
-    let text = match field {
-        Field::Id => Some(record.id.as_str()),
-        Field::Content => Some(record.content.as_str()),
-        Field::Role => record.role.map(|role| role.as_str()),
-        Field::Tool => record.tool.as_deref(),
-        Field::SessionId => record.session_id.as_deref(),
-        Field::AgentId => record.agent_id.as_deref(),
-        Field::Time | Field::Importance | Field::Expires | Field::Superseded | Field::Key(_) => {
-            return field.of(record).is_some_and(|value| value_passes(test, &value));
+    let text = |text: Option<&str>| text.is_some_and(|text| text_passes(test, text));
+    let time = |time: Option<i64>| time.is_some_and(|time| time_passes(test, time));
+    match field {
+        Field::Id => text(Some(&record.id)),
+        Field::Content => text(Some(&record.content)),
+        Field::Role => text(record.role.map(Role::as_str)),
+        Field::Tool => text(record.tool.as_deref()),
+        Field::SessionId => text(record.session_id.as_deref()),
+        Field::AgentId => text(record.agent_id.as_deref()),
+        Field::Time => time(record.timestamp_ms),
+        Field::Expires => time(record.expires_ms),
+        Field::Superseded => time(record.superseded_ms),
+        Field::Importance => value_passes(test, &f64::from(record.importance).into()),
+        Field::Key(key) => {
+            value_at(&record.metadata, key).is_some_and(|value| value_passes(test, value))
         }
-    };
-    text.is_some_and(|text| text_passes(test, text))
+    }
 }
 
+#[inline]
+fn time_passes(test: &Test, time: i64) -> bool {
+    let whole = |bound: &Bound<Scalar>| match *bound {
+        Bound::Included(Scalar::Int(limit)) => Some(Bound::Included(limit)),
+        Bound::Excluded(Scalar::Int(limit)) => Some(Bound::Excluded(limit)),
+        Bound::Unbounded => Some(Bound::Unbounded),
+        _ => None,
+    };
+    if let Test::Within(low, high) = test
+        && let Some(period) = whole(low).zip(whole(high))
+    {
+        return period.contains(&time);
+    }
+    value_passes(test, &time.into())
+}
+
+#[inline]
 fn value_passes(test: &Test, value: &Scalar) -> bool {
     let Test::AnyOf(sorted) = test else { return test.holds_for(value) };
     let is_wanted = |own: &Scalar| match &sorted[..] {

@@ -99,7 +99,7 @@ impl Sieve<'_> {
         left
     }
 
-    /// The rows that pass one test, which may include some that are not `among`.
+    /// The rows that pass one test, with perhaps any others that are not `among`.
     fn tested(&self, field: &Field, test: &Test, among: Option<&RowSet>) -> RowSet {
         let path = match (field, test) {
             (Field::Id, Test::AnyOf(ids)) => return self.with_ids(ids),

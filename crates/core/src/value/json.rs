@@ -1,4 +1,5 @@
-//! Values as JSON. `serde_json::Value` would round long integers, so numbers are read from their text.
+//! Values as JSON. `serde_json::Value` would round long integers, so numbers are read from their
+//! text.
 
 use std::fmt;
 

@@ -28,7 +28,8 @@ impl Scalar {
         }
     }
 
-    /// An order in which any two values have a place, and which agrees with `==` and [`Self::order`].
+    /// An order in which any two values have a place, and which agrees with `==` and
+    /// [`Self::order`].
     #[inline]
     pub(crate) fn total_order(&self, other: &Self) -> Ordering {
         match (self, other) {

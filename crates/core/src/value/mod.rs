@@ -108,8 +108,10 @@ pub(crate) fn validate_metadata(metadata: &Metadata) -> Result<()> {
 }
 
 impl PartialEq for Scalar {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
+            (Self::Int(a), Self::Int(b)) => a == b,
             (Self::Bool(a), Self::Bool(b)) => a == b,
             (Self::Text(a), Self::Text(b)) => a == b,
             (Self::Null, Self::Null) => true,

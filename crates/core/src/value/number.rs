@@ -30,7 +30,8 @@ impl BigInt {
 }
 
 impl Scalar {
-    /// The float nearest to a number. Numbers that differ may share one, but never swap their order.
+    /// The float nearest to a number. Numbers that differ may share one, but never swap their
+    /// order.
     pub fn as_f64(&self) -> Option<f64> {
         match self {
             Self::Int(whole) => Some(*whole as f64),

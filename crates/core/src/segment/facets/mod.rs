@@ -68,7 +68,8 @@ impl Facets {
             .any(|&path| !self.column(path, Column::Value).is_empty())
     }
 
-    /// The rows in `windows` whose value for a metadata key passes a test of a plan.
+    /// The rows whose value for a metadata key passes a test of a plan. Outside `windows`, the set
+    /// means nothing.
     pub fn passing_key(&self, key: &str, test: &Test, windows: &Range<usize>) -> RowSet {
         let mut passing = RowSet::default();
         for path in self.paths.spelt(key) {
@@ -80,7 +81,8 @@ impl Facets {
         passing
     }
 
-    /// The rows in `windows` whose value at `path` passes a test of a plan.
+    /// The rows whose value at `path` passes a test of a plan. Outside `windows`, the set means
+    /// nothing.
     pub fn passing(&self, path: Path, test: &Test, windows: &Range<usize>) -> RowSet {
         let rows_of = |facets| self.rows.union(&[facets], windows.clone());
         match test {
@@ -162,7 +164,8 @@ impl Facets {
             if value.kind() >= Kind::List {
                 start = facets.start;
             }
-            // The search goes on from the last find, in growing steps, so many values cost one pass.
+            // The search goes on from the last find, in growing steps, so many values cost one
+            // pass.
             let is_before = |facet: usize| precedes(self.keys.get(facet), &key);
             let mut step = stride;
             while start + step <= facets.end && is_before(start + step - 1) {
@@ -208,7 +211,13 @@ impl Facets {
                 // No other key lies between a key and that key with a zero after it.
                 key.push(0);
             }
-            partition_point(facets.clone(), |facet| precedes(self.keys.get(facet), &key))
+            // Most columns have values of one kind, so an open end is at the column's end.
+            let is_before = |facet: usize| precedes(self.keys.get(facet), &key);
+            match (is_before(facets.start), is_before(facets.end - 1)) {
+                (false, _) => facets.start,
+                (_, true) => facets.end,
+                _ => partition_point(facets.clone(), is_before),
+            }
         };
         let start = place(low, false);
         start..place(high, true).max(start)
