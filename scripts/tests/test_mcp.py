@@ -16,24 +16,27 @@ def command(tmp_path):
     return [str(TARGET / "debug/memlane"), "--store", str(tmp_path), "--embedder", "none"]
 
 
-def converse(command, talk):
+def converse(command, talk, mode="auto"):
     async def session():
         server = StdioServerParameters(command=command[0], args=[*command[1:], "mcp"])
-        async with Client(server) as client:
+        async with Client(server, mode=mode) as client:
             await talk(client)
 
     asyncio.run(asyncio.wait_for(session(), 60))
 
 
-def test_a_client_remembers_recalls_builds_context_and_forgets(command):
+@pytest.mark.parametrize(("mode", "version"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])
+def test_a_client_uses_every_tool(command, mode, version):
     async def talk(client):
+        assert client.protocol_version == version
+
         async def call(name, **arguments):
             result = await client.call_tool(name, arguments)
             assert not result.is_error, result
             return result.structured_content or result.content[0].text
 
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        assert set(tools) == {"remember", "recall", "context", "forget"}
+        assert set(tools) == {"remember", "recall", "context", "get", "list", "update", "forget"}
         assert tools["recall"].input_schema["required"] == ["query"]
         assert "session_id" in tools["recall"].input_schema["properties"]
         assert tools["recall"].annotations.read_only_hint
@@ -47,11 +50,17 @@ def test_a_client_remembers_recalls_builds_context_and_forgets(command):
         block = await call("context", query="port", session_id="s", budget=200)
         assert block.index("> port 80") < block.index("## Latest") < block.index("> which port?")
 
-        assert await call("forget", ids=[fact["id"], "other"]) == {"forgotten": 1}
+        await call("update", id=fact["id"], metadata={"long": 2**128 + 1, "ratio": 1.0})
+        metadata = (await call("get", id=fact["id"]))["record"]["metadata"]
+        assert repr(metadata) == repr({"long": 2**128 + 1, "ratio": 1.0, "user": 7})
+        assert (await call("list", where={"long": {"$gt": 2**128}}))["total"] == 1
+
+        forgotten = await call("forget", ids=[fact["id"], "other"])
+        assert forgotten == {"forgotten": 1, "not_found": ["other"]}
         assert await call("forget", session_id="s") == {"forgotten": 1}
         assert len((await call("recall", query="port"))["hits"]) == 1
 
-    converse(command, talk)
+    converse(command, talk, mode)
 
 
 def test_a_bad_call_is_explained_and_forgets_nothing(command):
@@ -60,11 +69,11 @@ def test_a_bad_call_is_explained_and_forgets_nothing(command):
         for name, arguments, cause in [
             ("forget", {}, "at least one filter"),
             ("forget", {"role": "user", "sesion": "s"}, 'no argument "sesion"'),
-            ("forget", {"ids": [], "role": "user"}, "either ids"),
+            ("forget", {"ids": [], "role": "user"}, "the list is empty"),
             ("remember", {"content": "x", "role": "boss"}, "unknown role"),
             ("remember", {"content": "x", "importance": 3}, "from 0 to 1"),
             ("remember", {}, "content"),
-            ("remember", {"content": "x", "metadata": {"a": []}}, "a metadata value must"),
+            ("remember", {"content": "x", "metadata": []}, "expected an object"),
             ("remember", {"content": "x", "time": 5}, "too small"),
             ("recall", {"query": "x", "k": 0}, "at least 1"),
             ("recall", {"query": "x", "since": "soon"}, "since"),

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use log::{Level, LevelFilter};
+use log::LevelFilter;
 use memlane::{Filter, Hit, Memory, Metadata, NearMiss, Progress, Record, Scalar};
 use memlane_formats::{format_time, printable};
 
@@ -137,7 +137,7 @@ impl Screen {
         Self(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear))
     }
 
-    /// Prints the library's warnings from now on, and the errors of the MCP library.
+    /// Prints the library's warnings from now on.
     pub fn show_warnings(&self) {
         if log::set_logger(Box::leak(Box::new(Self(self.0.clone())))).is_ok() {
             log::set_max_level(LevelFilter::Warn);
@@ -183,9 +183,7 @@ impl Screen {
 
 impl log::Log for Screen {
     fn enabled(&self, message: &log::Metadata) -> bool {
-        let target = message.target();
-        target.starts_with("memlane")
-            || target.starts_with("rmcp") && message.level() == Level::Error
+        message.target().starts_with("memlane")
     }
 
     fn log(&self, message: &log::Record) {

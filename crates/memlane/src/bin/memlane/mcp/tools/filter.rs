@@ -1,0 +1,61 @@
+//! The arguments by which tools choose records.
+
+use anyhow::{Result, ensure};
+use memlane::{Filter, Where};
+
+use super::arguments::{Arguments, about};
+use super::schema::{Kind, Parameter};
+use crate::values;
+
+/// Apart from [`FILTERS`], as `context` gives its name another meaning.
+pub const SESSION: &[Parameter] =
+    &[Kind::Text.named("session_id", "Only records of this conversation or run.")];
+
+pub const FILTERS: &[Parameter] = &[
+    Kind::Text.named(
+        "role",
+        "Only records with this role: user, assistant, tool_call, tool_output, system, planning or \
+         observation. For any of several, give a JSON list of them.",
+    ),
+    Kind::Text.named("tool", "Only records of the tool with this name. For any of several, give a JSON list of them."),
+    Kind::Text.named("agent_id", "Only records of this agent."),
+    Kind::Object.named(
+        "metadata",
+        r#"Only records whose metadata has all these values, like {"user_id": "u7"}. The number 7 does not match the text "7"."#,
+    ),
+    Kind::Text.named(
+        "since",
+        "Only records from this time on: a date like 2026-03-01 or 2026-03-01T09:30:00Z (UTC unless it \
+         has an offset), or a span before now like 30min, 12h or 7d.",
+    ),
+    Kind::Text.named("until", "Only records before this time, written as for since."),
+    Kind::Object.named(
+        "where",
+        "Only records that pass this condition, like {\"score\": {\"$gte\": 3}, \"$or\": [{\"tags\": \
+         {\"$contains\": \"ops\"}}, {\"@role\": \"user\"}]}. A key names metadata (a.b reaches into an \
+         object) or is one of @id, @role, @tool, @session_id, @agent_id, @time, @importance, @content. \
+         Operators: $eq, $ne, $gt, $gte, $lt, $lte, $in, $nin, $exists, $contains and $not_contains (an \
+         element of a list, or a part of @content), $and, $or, $not.",
+    ),
+];
+
+/// The filter that [`FILTERS`] and [`SESSION`] make together.
+pub fn read(given: &Arguments) -> Result<Filter> {
+    let mut filter = Filter::new();
+    (filter.session_id, filter.agent_id) = (given.text("session_id")?, given.text("agent_id")?);
+    filter.since_ms = given.parsed("since", values::time)?;
+    filter.until_ms = given.parsed("until", values::time)?;
+    let period = filter.since_ms.zip(filter.until_ms);
+    ensure!(period.is_none_or(|(since, until)| since <= until), "until: it is before since");
+
+    for name in ["role", "tool"] {
+        let any = given.texts(name)?.unwrap_or_default();
+        filter = about(name, values::any_of(filter, &format!("@{name}"), any))?;
+    }
+    filter = about("metadata", values::with_metadata(filter, given.object("metadata")?))?;
+    let condition = given.object("where")?;
+    if !condition.is_empty() {
+        filter = filter.matching(about("where", Where::new(condition))?);
+    }
+    Ok(filter)
+}

@@ -1,0 +1,219 @@
+//! The tools that only read.
+
+use anyhow::{Result, bail, ensure};
+use memlane::{
+    ContextOptions, Error, Filter, Hit, Memory, Query, Record, Scalar, SearchOptions, limits,
+};
+
+use super::answer::{Answer, count, excerpt, notes_on_misses, preview, whole};
+use super::arguments::Arguments;
+use super::filter::{self, FILTERS, SESSION};
+use super::schema::{Effect, Kind, Tool};
+use crate::mcp::json::fields;
+use crate::values;
+
+const DEFAULT_HITS: usize = 10;
+/// Of a longer text, `recall` gives only the part that matched.
+const MAX_HIT_BYTES: usize = 4_000;
+const DEFAULT_PAGE_RECORDS: usize = 20;
+const MAX_PAGE_RECORDS: usize = 200;
+/// A page ends with the record that takes it over this size.
+const PAGE_BYTES: usize = 40_000;
+
+pub const RECALL: Tool = Tool {
+    name: "recall",
+    description: "Search long-term memory by keywords and meaning. Returns the best records first, with \
+        their ids and times; the last may be unrelated. A long text is cut to the part that matched and \
+        marked excerpt; get gives all of it. A record must pass every filter that you give. To browse \
+        without a query, use list.",
+    effect: Effect::Reads,
+    required: &[Kind::Text.named("query", "A question or some words. It has no syntax.")],
+    optional: &[
+        &[
+            Kind::Count.named("k", "The most records to return. Default: 10."),
+            Kind::Text.named(
+                "as_of",
+                "Answer from the records that were current at this time, even if they are superseded now: \
+                 a date like 2026-03-01, or a span before now like 30d.",
+            ),
+        ],
+        SESSION,
+        FILTERS,
+    ],
+    run: recall,
+};
+
+fn recall(memory: &Memory, given: &Arguments) -> Result<Answer> {
+    let (text, mut filter) = (given.required_text("query")?, filter::read(given)?);
+    if let Some(time) = given.parsed("as_of", values::time)? {
+        filter = filter.as_of_ms(time);
+    }
+    let top_k = given.count("k", 1..=limits::MAX_TOP_K)?.unwrap_or(DEFAULT_HITS);
+    let query = Query::new(&text).with_filter(filter);
+    let found = memory.search(&query, &SearchOptions::new().top_k(top_k))?;
+
+    let hits = Vec::from_iter(found.hits.iter().map(|hit| recalled(hit, &text)));
+    let notes = if hits.is_empty() { notes_on_misses(memory, &query.filter)? } else { Vec::new() };
+    Ok(Answer::with_notes(
+        fields([("hits", hits.into()), ("keyword_only", found.keyword_only.into())]),
+        notes,
+    ))
+}
+
+fn recalled(hit: &Hit, query: &str) -> Scalar {
+    let mut fields = match hit.record.content.len() > MAX_HIT_BYTES {
+        true => excerpt(&hit.record, hit.matched_part(query), MAX_HIT_BYTES),
+        false => whole(&hit.record),
+    };
+    fields.insert("score".into(), hit.score.into());
+    fields.into()
+}
+
+pub const CONTEXT: Tool = Tool {
+    name: "context",
+    description: "Build a block of text for a prompt, within a token budget: the last turns of session_id \
+        word for word, and the older memories of any session that matter most for the query. The filters \
+        apply to both. To get records with their ids, use recall.",
+    effect: Effect::Reads,
+    required: &[Kind::Text
+        .named("query", "What the memories should be about, such as the user's last message.")],
+    optional: &[
+        &[
+            Kind::Text.named(
+                "session_id",
+                "The conversation whose last turns are included. It is not a filter.",
+            ),
+            Kind::Count.named("recent", "How many of the last turns of session_id. Default: 5."),
+            Kind::Count.named("k", "The most older memories. Default: 10."),
+            Kind::Count
+                .named("budget", "The most tokens, at one for every 3 bytes. Default: 2000."),
+        ],
+        FILTERS,
+    ],
+    run: context,
+};
+
+fn context(memory: &Memory, given: &Arguments) -> Result<Answer> {
+    let mut filter = filter::read(given)?;
+    let mut options = ContextOptions::new()
+        .recent(given.count("recent", 0..=usize::MAX)?.unwrap_or(ContextOptions::DEFAULT_RECENT))
+        .memories(given.count("k", 0..=usize::MAX)?.unwrap_or(ContextOptions::DEFAULT_MEMORIES))
+        .budget(given.count("budget", 0..=usize::MAX)?.unwrap_or(ContextOptions::DEFAULT_BUDGET));
+    let session = filter.session_id.take();
+    let text = match given.text("query")? {
+        // A session's last turns are of use even when there is nothing to search for.
+        None if session.is_some() => {
+            options = options.memories(0);
+            String::new()
+        }
+        _ => given.required_text("query")?,
+    };
+    if let Some(session) = session {
+        options = options.session(session);
+    }
+    let block = memory.context(Query::new(text).with_filter(filter.clone()), &options)?.rendered;
+    if !block.is_empty() {
+        return Ok(Answer::Text(block));
+    }
+    let notes = notes_on_misses(memory, &filter)?.into_iter().map(|note| format!("\nNote: {note}"));
+    Ok(Answer::Text(format!(
+        "No memory matches, or none fits the budget.{}",
+        String::from_iter(notes)
+    )))
+}
+
+pub const GET: Tool = Tool {
+    name: "get",
+    description: "Read one record of long-term memory by its id, with its whole text and all its labels. \
+        It also reads a record that has been superseded.",
+    effect: Effect::Reads,
+    required: &[Kind::Text.named("id", "The record's id, as another tool gave it.")],
+    optional: &[&[Kind::Flag.named(
+        "history",
+        "If true, also returns history: the records that superseded one another, this one among them, oldest first.",
+    )]],
+    run: get,
+};
+
+fn get(memory: &Memory, given: &Arguments) -> Result<Answer> {
+    let (id, wants_history) = (given.required_text("id")?, given.flag("history")?);
+    let Some(record) = memory.get(&id)? else {
+        let notes =
+            notes_on_misses(memory, &Filter::new())?.into_iter().map(|note| format!("; {note}"));
+        bail!("id: no record has the id {id:?}{}", String::from_iter(notes));
+    };
+    let mut answer = fields([("record", whole(&record).into())]);
+    if wants_history {
+        answer.insert(
+            "history".into(),
+            Scalar::List(memory.history(&id)?.iter().map(preview).collect()),
+        );
+    }
+    Ok(Answer::Fields(answer))
+}
+
+pub const LIST: Tool = Tool {
+    name: "list",
+    description: "Browse long-term memory without a query, such as all that was stored in a period or a \
+        session. Returns a page of the records that pass every filter, oldest first, and total, the number \
+        that pass. If there is next_after, pass it as after to get the next page. A long text is cut and \
+        marked excerpt; get gives all of it.",
+    effect: Effect::Reads,
+    required: &[],
+    optional: &[
+        &[
+            Kind::Count.named("limit", "The most records on the page, up to 200. Default: 20."),
+            Kind::Text
+                .named("after", "The next_after of the page before. Give the same filters again."),
+            Kind::Flag.named(
+                "latest",
+                "If true, returns the last records instead of the first. Not with after.",
+            ),
+        ],
+        SESSION,
+        FILTERS,
+    ],
+    run: list,
+};
+
+fn list(memory: &Memory, given: &Arguments) -> Result<Answer> {
+    let (filter, after) = (filter::read(given)?, given.text("after")?);
+    let limit = given.count("limit", 1..=MAX_PAGE_RECORDS)?.unwrap_or(DEFAULT_PAGE_RECORDS);
+    let mut answer = fields([("total", count(memory.count(&filter)?))]);
+    let page = if given.flag("latest")? {
+        ensure!(
+            after.is_none(),
+            "after: it pages forward from the first record, so leave out latest"
+        );
+        let mut page = page_of(memory.list(&filter, limit)?.iter().rev());
+        page.reverse();
+        page
+    } else {
+        // A record beyond the limit shows that there is another page.
+        let records = match memory.list_after(&filter, after.as_deref(), limit + 1) {
+            Err(cause @ Error::NoRecord(_)) => bail!("after: {cause}"),
+            outcome => outcome?,
+        };
+        let page = page_of(records.iter().take(limit));
+        if page.len() < records.len() {
+            answer.insert("next_after".into(), records[page.len() - 1].id.as_str().into());
+        }
+        page
+    };
+    let notes = if page.is_empty() { notes_on_misses(memory, &filter)? } else { Vec::new() };
+    answer.insert("records".into(), page.into());
+    Ok(Answer::with_notes(answer, notes))
+}
+
+/// Previews of as many of the first `records` as fill a page.
+fn page_of<'a>(records: impl Iterator<Item = &'a Record>) -> Vec<Scalar> {
+    let (mut page, mut bytes) = (Vec::new(), 0);
+    for record in records.map(preview) {
+        bytes += record.to_json().len();
+        page.push(record);
+        if bytes > PAGE_BYTES {
+            break;
+        }
+    }
+    page
+}
