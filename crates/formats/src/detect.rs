@@ -2,6 +2,7 @@
 
 use crate::error::{Cause, Fault};
 use crate::history::JsonSource;
+use crate::options::ReadOptions;
 use crate::source::Source;
 use crate::table::{Column, Layout, Table};
 use crate::text_file::TextFile;
@@ -11,12 +12,11 @@ enum Format {
     Table(Layout),
 }
 
-/// `session` is for conversations that name none.
 pub(crate) fn open_source(
     mut file: TextFile,
-    columns: &[Column],
-    session: Option<String>,
+    options: &ReadOptions,
 ) -> Result<Box<dyn Source>, Fault> {
+    let ReadOptions { columns, session, labels, routing, .. } = options.clone();
     let mut head = Vec::new();
     let format = loop {
         let is_complete = file.extend_head(&mut head)?;
@@ -26,7 +26,7 @@ pub(crate) fn open_source(
         if opens_json(&head) || is_complete && head.trim_ascii().is_empty() {
             break Format::Json;
         }
-        match format_of(if is_complete { &head } else { lines }, columns) {
+        match format_of(if is_complete { &head } else { lines }, &columns) {
             // On a pipe, what seems to be the header may be a title until a row follows it.
             Ok(Format::Table(layout)) if !is_complete && !layout.has_row_in(lines) => {}
             Ok(format) => break format,
@@ -39,7 +39,7 @@ pub(crate) fn open_source(
     };
     file.unread(&head);
     Ok(match format {
-        Format::Json => Box::new(JsonSource::new(file, session)),
+        Format::Json => Box::new(JsonSource::new(file, session, labels, routing)),
         Format::Table(layout) => Box::new(Table::new(file, layout)?),
     })
 }

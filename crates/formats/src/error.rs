@@ -110,6 +110,22 @@ pub enum Cause {
         #[source]
         cause: Box<Cause>,
     },
+    #[error(
+        "this line names its collection, as in the export of a whole store; read such a file with `import --all-collections`"
+    )]
+    NamesCollection,
+    #[error(
+        "the line names no collection; --all-collections reads what `export --all-collections` writes"
+    )]
+    NotExported,
+    #[error("the record has no {0} to name its collection")]
+    NoCollection(String),
+    #[error("in {key}: {cause}")]
+    InKey {
+        key: String,
+        #[source]
+        cause: Box<Cause>,
+    },
     #[error("a tool call has no \"name\"")]
     UnnamedCall,
     #[error(
@@ -122,6 +138,8 @@ pub enum Cause {
     CellCount { actual: usize, expected: usize },
     #[error("a quote in this row is never closed; inside a quoted cell, write it twice")]
     UnclosedQuote,
+    #[error("{}", escape(&shorten_to(&.0.to_string(), 300)))]
+    InvalidFilter(#[source] memlane_core::Error),
     #[error("{0}")]
     Invalid(#[from] memlane_core::Error),
 }
@@ -156,8 +174,11 @@ impl<T: Into<Cause>> From<T> for Fault {
 }
 
 pub(crate) fn shorten(text: &str) -> String {
-    const MAX_CHARS: usize = 40;
-    match text.char_indices().nth(MAX_CHARS) {
+    shorten_to(text, 40)
+}
+
+fn shorten_to(text: &str, max_chars: usize) -> String {
+    match text.char_indices().nth(max_chars) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.to_owned(),
     }

@@ -21,6 +21,8 @@ mod file_times;
 mod ids;
 mod json;
 mod lines;
+mod owner;
+mod placement;
 mod role;
 mod sessions;
 mod source;
@@ -39,6 +41,7 @@ mod table;
 
 // Records from a file in any of them.
 mod detect;
+mod options;
 mod reader;
 
 pub use encoding::Encoding;
@@ -50,10 +53,13 @@ pub use native::{
 };
 #[cfg(feature = "npy")]
 pub use npy::{read_vectors, write_vector, write_vectors_header};
-pub use reader::{Entry, ReadOptions, RecordReader, Stop, read_records, read_records_with};
+pub use options::ReadOptions;
+pub use owner::other_owner;
+pub use placement::{Labels, Routing};
+pub use reader::{Entry, FileRecord, RecordReader, Stop, read_records, read_records_with};
 pub use role::parse_role;
 pub use run::{write_qrels, write_run};
-pub use sessions::{ChatTurn, SessionNames};
+pub use sessions::{ChatTurn, SessionNames, StoredTurns};
 pub use table::Column;
 pub use text_file::read_text;
 pub use time::{format_time, parse_instant};

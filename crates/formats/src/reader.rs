@@ -4,43 +4,47 @@ use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use memlane_core::{Metric, Record};
+use memlane_core::{Metadata, Metric, Record};
 
 use crate::detect::open_source;
 use crate::dimensions::Dimensions;
-use crate::encoding::Encoding;
 use crate::error::{Cause, Fault, FormatError};
 use crate::file_times::{FileTimes, Place};
 use crate::ids::{DerivedIds, validate_as_named};
 use crate::native::Draft;
-use crate::sessions::{Chat, ChatTurn};
+use crate::options::ReadOptions;
+use crate::placement::Routing;
+use crate::sessions::{Chat, ChatTurn, DerivedTurn, Turn};
 use crate::source::{Item, Source};
-use crate::table::Column;
 use crate::text_file::TextFile;
 
-/// How a file is read.
-#[derive(Debug, Clone, Default)]
-pub struct ReadOptions {
-    /// Vectors are checked as a store with this metric would.
-    pub metric: Metric,
-    /// The columns of a table whose names do not say what they hold.
-    pub columns: Vec<Column>,
-    /// The session of records that name none.
-    pub session: Option<String>,
-    /// The encoding of a file without a byte-order mark, if it is not UTF-8.
-    pub encoding: Option<Encoding>,
+/// A valid record with an id, and what else its file says of it.
+#[derive(Debug)]
+pub struct FileRecord {
+    /// The record.
+    pub record: Record,
+    /// The line on which it starts.
+    pub line: usize,
+    /// The model that the file names for its vectors.
+    pub model: Option<String>,
+    /// With a turn, its session and id depend on what a store has: see [`crate::SessionNames`].
+    pub turn: Option<ChatTurn>,
+    /// Where [`Routing`] sends it, unless that is the caller's collection.
+    pub collection: Option<String>,
+    /// Its metadata as memlane 0.1 stored it: with no nulls, with lists, objects and long integers
+    /// as text, and with the keys of its life.
+    pub flat: Metadata,
 }
 
 /// One finding in a file.
 #[derive(Debug)]
 #[allow(missing_docs, clippy::large_enum_variant, reason = "nearly all entries are records")]
 pub enum Entry {
-    /// A valid record with an id, and the model that the file names for its vectors. With a
-    /// `turn`, its session and id depend on what a store has: see [`crate::SessionNames`].
-    Record { record: Record, line: usize, model: Option<String>, turn: Option<ChatTurn> },
+    /// A record.
+    Record(FileRecord),
     /// Something faulty. With `through`, all up to the end of that line was passed over with it.
     Bad { error: FormatError, through: Option<usize> },
-    /// Something that has no text to keep, such as an image.
+    /// Something that has no text to keep, such as an image, or a value that its key cannot take.
     Omitted { what: &'static str, line: usize },
 }
 
@@ -62,18 +66,18 @@ pub struct RecordReader {
     /// Drafts from a doubtful time on, which wait for the rest of the file to decide it.
     held: Vec<Draft>,
     times: FileTimes<Draft>,
-    dimensions: Dimensions,
+    dimensions: HashMap<Option<String>, Dimensions>,
     ids: DerivedIds,
-    /// By their openings, the conversations whose last turns were faulty.
-    faulty_chats: HashMap<String, Vec<Arc<Chat>>>,
+    /// By their collections and openings, the conversations whose last turns were faulty.
+    faulty_chats: HashMap<(Option<String>, String), Vec<Arc<Chat>>>,
     is_empty: bool,
 }
 
 impl RecordReader {
     /// Opens a file or a pipe.
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, FormatError> {
-        let source = TextFile::open(path, options.encoding)
-            .and_then(|file| open_source(file, &options.columns, options.session.clone()));
+        let source =
+            TextFile::open(path, options.encoding).and_then(|file| open_source(file, options));
         Ok(Self {
             source: Some(source.map_err(|fault| fault.in_file(path))?),
             path: path.to_owned(),
@@ -81,7 +85,7 @@ impl RecordReader {
             ready: VecDeque::new(),
             held: Vec::new(),
             times: FileTimes::new(),
-            dimensions: Dimensions::default(),
+            dimensions: HashMap::new(),
             ids: DerivedIds::default(),
             faulty_chats: HashMap::new(),
             is_empty: true,
@@ -99,6 +103,11 @@ impl RecordReader {
                     continue;
                 }
                 Item::Bad(fault, through) => (fault, through),
+                Item::Draft(Draft { collection: Some(_), line, .. })
+                    if !matches!(self.options.routing, Routing::AsExported) =>
+                {
+                    return Err(Cause::NamesCollection.at(line));
+                }
                 Item::Draft(draft) => match self.hold(draft) {
                     Ok(()) => continue,
                     Err(fault) => (fault, None),
@@ -117,26 +126,29 @@ impl RecordReader {
     fn hold(&mut self, mut draft: Draft) -> Result<(), Fault> {
         let (line, record) = (draft.line, &mut draft.record);
         record.session_id = record.session_id.take().or_else(|| self.options.session.clone());
+        self.options.labels.fill(&mut draft);
         let mut check = || {
+            draft.collection = self.options.routing.collection_of(&draft)?;
             validate_as_named(&mut draft.record, self.options.metric)?;
-            let vectors = &draft.record.embeddings;
-            vectors.iter().try_for_each(|vector| self.dimensions.check(vector, line))?;
+            for vector in &draft.record.embeddings {
+                self.dimensions.entry(draft.collection.clone()).or_default().check(vector, line)?;
+            }
             let Some(time) = draft.time.take() else { return Ok(()) };
             let place = Place { index: self.held.len(), line };
             self.times.read(time, &mut draft, |draft| &mut draft.record.timestamp_ms, place)
         };
         let checked = check().map_err(|cause: Cause| cause.at(line));
-        if let Some(ChatTurn { chat, after_faulty, .. }) = &mut draft.turn {
+        if let Some(ChatTurn(Turn::Derived(DerivedTurn { chat, after_faulty, .. }))) =
+            &mut draft.turn
+        {
+            let key = (draft.collection.clone(), chat.opening.clone());
             match checked {
-                Ok(()) => {
-                    *after_faulty = self.faulty_chats.remove(&chat.opening).unwrap_or_default()
-                }
-                Err(_) => {
-                    self.faulty_chats.entry(chat.opening.clone()).or_default().push(chat.clone())
-                }
+                Ok(()) => *after_faulty = self.faulty_chats.remove(&key).unwrap_or_default(),
+                Err(_) => self.faulty_chats.entry(key).or_default().push(chat.clone()),
             }
         }
         checked?;
+        self.ready.extend(draft.remark.map(|what| Ok(Entry::Omitted { what, line })));
         self.held.push(draft);
         if !self.times.is_in_doubt() {
             self.release();
@@ -145,9 +157,12 @@ impl RecordReader {
     }
 
     fn release(&mut self) {
-        for Draft { mut record, line, model, scope, turn, .. } in self.held.drain(..) {
-            self.ids.name(&mut record, scope.as_deref());
-            self.ready.push_back(Ok(Entry::Record { record, line, model, turn }));
+        for Draft { mut record, flat, line, model, scope, turn, collection, .. } in
+            self.held.drain(..)
+        {
+            self.ids.name(&mut record, &flat, scope.as_deref(), collection.as_deref());
+            let found = FileRecord { record, line, model, turn, collection, flat };
+            self.ready.push_back(Ok(Entry::Record(found)));
         }
     }
 }
@@ -190,7 +205,7 @@ pub fn read_records_with(
     let mut records = Vec::new();
     for entry in RecordReader::open(path, options)? {
         match entry {
-            Ok(Entry::Record { record, .. }) => records.push(record),
+            Ok(Entry::Record(found)) => records.push(found.record),
             Ok(Entry::Omitted { what, line }) => omitted(what, line),
             Ok(Entry::Bad { error, .. }) | Err(Stop { error, .. }) => return Err(error),
         }

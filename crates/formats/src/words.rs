@@ -13,6 +13,27 @@ pub fn parse_scalar(text: &str) -> Scalar {
     typed.filter(|value| value.to_string() == text).unwrap_or_else(|| text.into())
 }
 
+/// `text` without the `.0` that a data frame gives a whole number once its column has a gap.
+pub(crate) fn without_zero_fraction(text: &str) -> &str {
+    let is_whole = |whole: &&str| {
+        let digits = whole.strip_prefix('-').unwrap_or(whole);
+        !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
+    };
+    text.strip_suffix(".0").filter(is_whole).unwrap_or(text)
+}
+
+/// A value as a name, which `1007`, `"1007"` and `1007.0` share. A blank text has none, nor has a
+/// float so large that it may have lost digits.
+pub(crate) fn label_of(value: &Scalar) -> Option<String> {
+    const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+    match value {
+        Scalar::Text(text) if !text.trim().is_empty() => Some(without_zero_fraction(text).into()),
+        Scalar::Float(number) if number.abs() < EXACT => Some(number.to_string()),
+        Scalar::Int(_) | Scalar::BigInt(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
 /// A time above zero, like `90s` or `12h`. A bare number counts `default_unit`.
 pub fn parse_span(text: &str, default_unit: &str) -> Option<Duration> {
     const SECONDS: [(&str, f64); 6] =

@@ -38,8 +38,8 @@ impl InputFlags {
         let options = ReadOptions {
             metric,
             columns: self.columns.clone(),
-            session: None,
             encoding: self.encoding,
+            ..ReadOptions::default()
         };
         self.input
             .as_ref()

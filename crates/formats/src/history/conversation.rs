@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use memlane_core::{Record, Role};
+use memlane_core::{Metadata, Record, Role, Scalar};
 
 use super::message::read_message;
 use super::parts::{Parts, ToolNames};
@@ -24,6 +24,9 @@ const SETTINGS: [&str; 8] = [
     "reasoning",
     "thinking",
 ];
+
+/// Each turn gets a copy of a list or object beside the messages, so a larger one is passed over.
+const MAX_SHARED_BYTES: usize = 1 << 10;
 
 pub(super) struct Conversation {
     /// Whether these are the turns of a chat, and not just records that stand side by side.
@@ -72,25 +75,26 @@ impl Conversation {
         if !draft.record.id.is_empty() {
             // Logs number their messages afresh in each conversation.
             let id = std::mem::take(&mut draft.record.id);
+            draft.flat.insert("message_id".into(), id.as_str().into());
             draft.record.metadata.insert("message_id".into(), id.into());
         }
-        let (key, record, shared) = (turn_key(&draft), &mut draft.record, self.shared.clone());
-        record.session_id = record.session_id.take().or(shared.record.session_id);
-        record.agent_id = record.agent_id.take().or(shared.record.agent_id);
-        shared
-            .record
-            .metadata
-            .into_iter()
-            .for_each(|(k, v)| _ = record.metadata.entry(k).or_insert(v));
-        self.turns.push((key, Draft { time: draft.time.or(shared.time), ..draft }));
+        let (key, record, shared) = (turn_key(&draft), &mut draft.record, &self.shared);
+        record.session_id = record.session_id.take().or_else(|| shared.record.session_id.clone());
+        record.agent_id = record.agent_id.take().or_else(|| shared.record.agent_id.clone());
+        record.expires_ms = record.expires_ms.or(shared.record.expires_ms);
+        draft.fill_metadata(&shared.record.metadata, &shared.flat);
+        draft.time = draft.time.or_else(|| shared.time.clone());
+        draft.collection = draft.collection.or_else(|| shared.collection.clone());
+        self.turns.push((key, draft));
     }
 
     pub fn finish(mut self, names: &mut TurnNames, items: &mut Vec<Item>) {
-        // Of the other values, many change as a conversation grows: a count, a time, a status.
+        // Only these keys count towards a session's name. `Owner` tells sessions apart by the others.
         let says_whose = |key: &str| key.to_lowercase().ends_with("id") || key.contains("user");
-        let Record { metadata, agent_id, .. } = &self.shared.record;
-        let owners =
-            metadata.iter().filter(|(key, _)| says_whose(key)).map(|(k, v)| format!("{k}={v};"));
+        let (metadata, agent_id) = (&self.shared.flat, &self.shared.record.agent_id);
+        let is_plain = |value: &Scalar| !matches!(value, Scalar::List(_) | Scalar::Object(_));
+        let owners = metadata.iter().filter(|(key, value)| says_whose(key) && is_plain(value));
+        let owners = owners.map(|(key, value)| format!("{key}={value};"));
         names.name(&mut self.turns, &String::from_iter(owners.chain(agent_id.clone())));
         items.extend(self.turns.into_iter().map(|(_, draft)| Item::Draft(draft)));
     }
@@ -137,10 +141,21 @@ pub(super) fn read_whole(
         );
     }
     let is_plain = |field: &Field<'_>| field.is_scalar() || field.key == "metadata";
-    let unread = fields.remaining().iter().filter(|f| !is_plain(f) && !SETTINGS.contains(&&*f.key));
-    items.extend(unread.map(|_| Item::Omitted("a list or object beside the messages", line)));
+    let mut nested = Metadata::new();
+    for field in fields.remaining().iter().filter(|f| !is_plain(f) && !SETTINGS.contains(&&*f.key))
+    {
+        match (field.size_bytes() <= MAX_SHARED_BYTES).then(|| field.value()) {
+            Some(Ok(value)) => _ = nested.insert(field.key.clone(), value),
+            _ => items.push(Item::Omitted("a large list or object beside the messages", line)),
+        }
+    }
     fields.retain(is_plain);
     let mut shared = Draft::take(String::new(), fields, line).map_err(here)?;
+    items.extend(shared.remark.map(|remark| Item::Omitted(remark, line)));
+    // A history links single records, so a whole conversation's links are just values.
+    nested.extend(shared.record.supersedes.take().map(|id| ("supersedes".into(), id.into())));
+    nested.extend(shared.record.superseded_ms.take().map(|ms| ("superseded_ms".into(), ms.into())));
+    shared.fill_metadata(&nested, &Metadata::new());
     let id = Some(std::mem::take(&mut shared.record.id)).filter(|id| !id.is_empty());
     shared.record.session_id = shared.record.session_id.or(id).or(session);
 

@@ -9,6 +9,7 @@ use super::turns::TurnNames;
 use crate::error::{Cause, Fault};
 use crate::json::{Object, Objects};
 use crate::native::Draft;
+use crate::placement::{Labels, Routing};
 use crate::source::{Item, Source};
 use crate::text_file::TextFile;
 
@@ -22,9 +23,9 @@ pub(crate) struct JsonSource {
 }
 
 impl JsonSource {
-    pub fn new(file: TextFile, session: Option<String>) -> Self {
+    pub fn new(file: TextFile, session: Option<String>, labels: Labels, routing: Routing) -> Self {
         let objects = Objects::new(file, "record", limits::MAX_RECORD_BYTES);
-        Self { objects, names: TurnNames::default(), session, run: None }
+        Self { objects, names: TurnNames::new(labels, routing), session, run: None }
     }
 }
 

@@ -188,6 +188,7 @@ impl<'a> Parts<'a> {
                 (std::mem::take(&mut vectors), std::mem::take(&mut chunks));
             (record.content, record.role) = (text, role.or(record.role));
             record.tool = tool.or(record.tool.take());
+            record.supersedes.take_if(|_| number > 1);
             if number > 1 && !record.id.is_empty() {
                 record.id = format!("{}#{number}", record.id);
             }

@@ -8,46 +8,65 @@ use std::sync::Arc;
 use memlane_core::Role;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64_with_seed};
 
-use crate::ids::{DerivedIds, fingerprint};
+use crate::ids::{DerivedIds, fingerprint, turn_id_text};
 use crate::native::Draft;
-use crate::sessions::{Chat, ChatTurn, name_turn, session_name, turn_id};
+use crate::owner::Owner;
+use crate::placement::{Labels, Routing};
+use crate::sessions::{
+    Chat, ChatTurn, DerivedTurn, GivenTurn, Turn, name_turn, session_name, turn_id,
+};
 
 /// All that a message says of itself. What it takes from around it may change as a log grows.
 pub(super) fn turn_key(draft: &Draft) -> u128 {
     let mut hasher = Xxh3Default::new();
-    hasher.update(&fingerprint(&draft.record).to_le_bytes());
+    hasher.update(&fingerprint(&draft.record, &draft.flat).to_le_bytes());
     hasher.update(draft.time.as_ref().map_or("", |time| &time.0).as_bytes());
     hasher.digest128()
 }
 
 /// Names the turns of one file, as for an empty store.
-#[derive(Default)]
 pub(super) struct TurnNames {
+    labels: Labels,
+    routing: Routing,
     chats_by_opening: HashMap<String, usize>,
     /// The ids of turns whose session is given. Another conversation of the file may continue it.
     in_given_session: DerivedIds,
 }
 
 impl TurnNames {
+    pub fn new(labels: Labels, routing: Routing) -> Self {
+        let (chats_by_opening, in_given_session) = Default::default();
+        Self { labels, routing, chats_by_opening, in_given_session }
+    }
+
     /// Gives the turns of one conversation their ids, and a session where they have none. Each
-    /// comes with its [`turn_key`], and `owner` is whatever says whose conversation it is.
+    /// comes with its [`turn_key`], and `owner` is what the name of a session takes from around them.
     pub fn name(&mut self, turns: &mut [(u128, Draft)], owner: &str) {
         let mut repeats = DerivedIds::default();
-        let hashes = Vec::from_iter(turns.iter().map(|(key, _)| repeats.next_for(*key)));
+        let hashes = Vec::from_iter(turns.iter().map(|(key, _)| repeats.next_for(*key, None)));
         let prompts = turns.iter().take_while(|(_, own)| own.record.role == Some(Role::System));
         let opening = opening_name(owner, hashes.iter().take(prompts.count() + 1));
-        let chat = Arc::new(Chat { opening, turns: hashes });
+        let owners = turns.iter_mut().map(|(_, draft)| {
+            self.labels.fill(draft);
+            Owner::of(&draft.record, &draft.flat)
+        });
+        let chat = Arc::new(Chat { opening, turns: hashes.into_iter().zip(owners).collect() });
 
         let mut session = None;
-        for ((key, draft), &hash) in turns.iter_mut().zip(&chat.turns) {
-            if let Some(given) = &draft.record.session_id {
-                let id = self.in_given_session.next_for(*key ^ u128::from(turn_id(given, 0)));
-                draft.record.id = format!("t{id:016x}");
+        for ((key, draft), &(hash, owner)) in turns.iter_mut().zip(&chat.turns) {
+            let turn = if let Some(given) = &draft.record.session_id {
+                let family = *key ^ u128::from(turn_id(given, 0));
+                // The reader reports a turn that has no collection.
+                let collection = self.routing.collection_of(draft).unwrap_or_default();
+                let usual_id = self.in_given_session.next_for(family, collection.as_deref());
+                draft.record.id = turn_id_text(usual_id);
+                Turn::Given(GivenTurn { family, usual_id, owner })
             } else {
                 let session = session.get_or_insert_with(|| self.next_session(&chat.opening));
                 name_turn(&mut draft.record, session, hash);
-                draft.turn = Some(ChatTurn { chat: chat.clone(), hash, after_faulty: Vec::new() });
-            }
+                Turn::Derived(DerivedTurn { chat: chat.clone(), hash, after_faulty: Vec::new() })
+            };
+            draft.turn = Some(ChatTurn(turn));
         }
     }
 

@@ -8,10 +8,12 @@ use serde_json::value::RawValue;
 use super::Field;
 use crate::error::{Cause, quote};
 
-/// The fields of one object that nothing has taken yet. Nulls are left out.
+/// The fields of one object that nothing has taken yet. Nulls stand apart.
 #[derive(Default)]
 pub(crate) struct Fields<'a> {
     fields: Vec<Field<'a>>,
+    /// The keys whose values are null.
+    pub(super) nulls: Vec<String>,
     /// Names that were asked for in vain, and so may have been misspelt.
     missing: Vec<&'static str>,
 }
@@ -20,7 +22,7 @@ impl<'a> Fields<'a> {
     /// The fields with these keys, each with the JSON of its value.
     pub(crate) fn of(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
         let fields = pairs.map(|(key, json)| Field { key: key.into(), json }).collect();
-        Self { fields, missing: Vec::new() }
+        Self { fields, ..Self::default() }
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Field<'a>> {
@@ -109,10 +111,13 @@ impl<'de> Visitor<'de> for FieldsVisitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Fields<'de>, A::Error> {
-        let mut fields = Vec::new();
+        let mut all = Fields::default();
         while let Some((key, value)) = map.next_entry::<String, Option<&RawValue>>()? {
-            fields.extend(value.map(|value| Field { key, json: value.get() }));
+            match value {
+                Some(value) => all.fields.push(Field { key, json: value.get() }),
+                None => all.nulls.push(key),
+            }
         }
-        Ok(Fields { fields, missing: Vec::new() })
+        Ok(all)
     }
 }

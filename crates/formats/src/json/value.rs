@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use memlane_core::{Metadata, Scalar};
+use memlane_core::{Metadata, Scalar, Where, limits};
 use serde::de::{DeserializeOwned, Deserializer, Visitor};
 use serde_json::value::RawValue;
 
@@ -93,21 +93,54 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// An object of scalars. It may be in quotes, as databases export it.
+    /// An object of any values. It may be in quotes, as databases export it.
     pub(crate) fn metadata(&self) -> Result<Metadata, Cause> {
         let json = self.unquoted();
-        let fields: Fields<'_> =
-            serde_json::from_str(&json).map_err(|_| self.wrong_type("an object"))?;
-        let mut metadata = Metadata::new();
-        for field in fields.remaining() {
-            let value = field.scalar().ok_or_else(|| {
-                field.wrong_type("a string, a finite number or a boolean in metadata")
-            })?;
-            if metadata.insert(field.key.clone(), value).is_some() {
-                return Err(Cause::RepeatedKey(quote(&field.key)));
-            }
+        let fields = serde_json::from_str(&json).map_err(|_| self.wrong_type("an object"))?;
+        members(fields, 1)
+    }
+
+    /// A filter. It may be in quotes too.
+    pub(crate) fn filter(&self) -> Result<Where, Cause> {
+        let cause = |cause| Box::new(Cause::InvalidFilter(cause));
+        self.unquoted()
+            .parse()
+            .map_err(|own| Cause::InKey { key: quote(&self.key), cause: cause(own) })
+    }
+
+    /// The length of the value as it is written.
+    pub(crate) fn size_bytes(&self) -> usize {
+        self.json.len()
+    }
+
+    /// The value as one of a record's metadata, exactly as it is written.
+    pub(crate) fn value(&self) -> Result<Scalar, Cause> {
+        self.value_inside(1)
+    }
+
+    /// Unlike [`Scalar::from_json`], this takes half an emoji, and names the key of a fault.
+    fn value_inside(&self, depth: usize) -> Result<Scalar, Cause> {
+        if self.is_scalar() {
+            let other =
+                || Scalar::from_json(self.json).map_err(|_| self.wrong_type("a finite number"));
+            return self.string().map_or_else(other, |text| Ok(text.into()));
         }
-        Ok(metadata)
+        if depth >= limits::MAX_DEPTH {
+            let (what, limit) = ("the depth of nested lists and objects", limits::MAX_DEPTH);
+            let cause = memlane_core::Error::LimitExceeded { what, actual: limit + 1, limit };
+            return Err(Cause::InKey { key: quote(&self.key), cause: Box::new(cause.into()) });
+        }
+        if !self.is_list() {
+            return members(self.object()?, depth + 1).map(Scalar::Object);
+        }
+        let elements: Vec<&RawValue> =
+            serde_json::from_str(self.json).map_err(|_| self.wrong_type("a list"))?;
+        let mut element = Self { key: shorten(&self.key), json: self.json };
+        let values = elements.into_iter().map(|json| {
+            element.json = json.get();
+            element.value_inside(depth + 1)
+        });
+        values.collect::<Result<_, _>>().map(Scalar::List)
     }
 
     pub(crate) fn object(&self) -> Result<Fields<'a>, Cause> {
@@ -135,7 +168,7 @@ impl<'a> Field<'a> {
         })
     }
 
-    /// A scalar as it is, and anything else as its JSON text.
+    /// The flat value: a scalar as it is, and anything else as its JSON text.
     pub(crate) fn scalar_or_json(&self) -> Scalar {
         self.scalar().unwrap_or_else(|| {
             // Parsing drops the layout, which would otherwise change the record's derived id.
@@ -174,6 +207,18 @@ impl<'a> Field<'a> {
     fn wrong_type(&self, expected: &'static str) -> Cause {
         Cause::WrongType { key: quote(&self.key), expected, found: escape(&shorten(self.json)) }
     }
+}
+
+/// The values of an object, which stand inside `depth` lists and objects.
+fn members(fields: Fields<'_>, depth: usize) -> Result<Metadata, Cause> {
+    let mut object = Metadata::new();
+    for field in fields.remaining() {
+        if object.insert(field.key.clone(), field.value_inside(depth)?).is_some() {
+            return Err(Cause::RepeatedKey(quote(&field.key)));
+        }
+    }
+    fields.nulls.into_iter().for_each(|key| _ = object.entry(key).or_insert(Scalar::Null));
+    Ok(object)
 }
 
 /// Reads half a surrogate pair as U+FFFD. JavaScript leaves one when it cuts a text inside an emoji.

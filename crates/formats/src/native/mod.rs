@@ -1,5 +1,6 @@
 //! memlane's own format: one JSON object for each record or query.
 
+mod life;
 mod queries;
 mod records;
 mod writer;

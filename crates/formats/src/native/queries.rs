@@ -14,13 +14,13 @@ use crate::json::{Field, Fields, Objects};
 use crate::text_file::TextFile;
 
 const TEXT: &[&str] = &["text", "query", "question", "content"];
-const TIMES: [(&[&str], Slot<NamedQuery>); 3] = [
+const TIMES: [(&[&str], Slot<NamedQuery>); 4] = [
     (&["since_ms", "since"], |named| &mut named.query.filter.since_ms),
     (&["until_ms", "until"], |named| &mut named.query.filter.until_ms),
+    (&["as_of_ms", "as_of"], |named| &mut named.query.filter.as_of_ms),
     (&["now_ms", "now"], |named| &mut named.query.now_ms),
 ];
-const KNOWN_KEYS: &str =
-    "id, text, embedding, session_id, agent_id, role, tool, since_ms, until_ms, metadata, now_ms";
+const KNOWN_KEYS: &str = "id, text, embedding, session_id, agent_id, role, tool, since_ms, until_ms, metadata, where, as_of_ms, now_ms";
 
 /// A query from a file.
 #[derive(Debug, Clone, PartialEq)]
@@ -91,6 +91,7 @@ impl Reader {
             agent_id: query.filter.agent_id,
             metadata: query.filter.metadata,
         } = Attributes::take(&mut fields)?;
+        query.filter.conditions.extend(take_as(&mut fields, &["where"], Field::filter)?);
         let mut named = NamedQuery { id, query, line: place.line };
         for (names, slot) in TIMES {
             if let Some(time) = take_time(&mut fields, names)? {

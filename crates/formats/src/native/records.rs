@@ -1,12 +1,14 @@
 //! A record's own keys.
 
-use memlane_core::{Record, Scalar};
+use memlane_core::{Metadata, Record, Scalar};
 
-use super::{Attributes, EMBEDDING, ID, take_as, take_label, take_time};
-use crate::error::{Cause, quote};
+use super::life::{self, Reading};
+use super::{Attributes, COLLECTION_KEY, EMBEDDING, ID, take_as, take_label, take_time};
+use crate::error::{Cause, escape, quote, shorten};
 use crate::json::{Field, Fields};
 use crate::sessions::ChatTurn;
 use crate::time::Unit;
+use crate::words::label_of;
 
 const TIME: &[&str] = &["timestamp_ms", "timestamp", "created_at", "datetime"];
 
@@ -14,6 +16,9 @@ const TIME: &[&str] = &["timestamp_ms", "timestamp", "created_at", "datetime"];
 #[derive(Clone)]
 pub(crate) struct Draft {
     pub record: Record,
+    /// The metadata as memlane 0.1 reads it, from which ids are derived. It has no nulls; long
+    /// integers, and an unknown key's list or object, are text; and the keys of a life are in it.
+    pub flat: Metadata,
     pub line: usize,
     pub time: Option<(String, Unit)>,
     /// The source of the vectors, as an export names it.
@@ -21,11 +26,22 @@ pub(crate) struct Draft {
     /// The conversation within which its id may be all that is unique.
     pub scope: Option<String>,
     pub turn: Option<ChatTurn>,
+    /// The collection that its line names. Once it is routed, the one to which it goes.
+    pub collection: Option<String>,
+    /// What was not read as its key suggests.
+    pub remark: Option<&'static str>,
 }
 
 impl Draft {
     pub fn new(record: Record, line: usize) -> Self {
-        Self { record, line, time: None, model: None, scope: None, turn: None }
+        let flatten = |(key, value): (&String, &Scalar)| match value {
+            Scalar::Null => None,
+            Scalar::BigInt(number) => Some((key.clone(), number.as_str().into())),
+            _ => Some((key.clone(), value.clone())),
+        };
+        let flat = record.metadata.iter().filter_map(flatten).collect();
+        let (time, model, scope, turn, collection, remark) = Default::default();
+        Self { record, flat, line, time, model, scope, turn, collection, remark }
     }
 
     /// Reads all of `fields`. Those that no record has become metadata.
@@ -47,7 +63,7 @@ impl Draft {
             take_as(&mut fields, &["embedding_chunks"], Field::ranges)?.unwrap_or_default();
         let (time, model) =
             (take_time(&mut fields, TIME)?, take_label(&mut fields, &["embedding_model"])?);
-        let mut draft = Self { record, line, time, model, scope: None, turn: None };
+        let mut draft = Self { time, model, ..Self::new(record, line) };
         // An export's milliseconds are beyond doubt, however small.
         if let (Some(_), Some((exact, Unit::Milliseconds))) = (&draft.model, &draft.time)
             && let Ok(exact) = exact.parse()
@@ -57,17 +73,59 @@ impl Draft {
 
         fields.check_spelling()?;
         for field in fields.remaining() {
-            draft.add_metadata(field.key.clone(), field.scalar_or_json())?;
+            let flat = field.scalar_or_json();
+            let value = field.value().unwrap_or_else(|_| {
+                draft.remark = Some("JSON that metadata cannot hold, and which stays text");
+                flat.clone()
+            });
+            draft.add_value(field.key.clone(), value, flat)?;
         }
         Ok(draft)
     }
 
-    pub fn add_metadata(&mut self, key: String, value: Scalar) -> Result<(), Cause> {
-        match self.record.metadata.get(&key) {
-            Some(known) if *known != value => return Err(Cause::RepeatedKey(quote(&key))),
-            _ => self.record.metadata.insert(key, value),
-        };
+    /// Takes in a key that stands beside the record's usual ones, with its value and its flat value.
+    pub fn add_value(&mut self, key: String, value: Scalar, flat: Scalar) -> Result<(), Cause> {
+        if key == COLLECTION_KEY {
+            return collection_name(value).map(|name| self.collection = Some(name));
+        }
+        match life::read(&mut self.record, &key, &value) {
+            Reading::Taken => {
+                self.flat.entry(key).or_insert(flat);
+                return Ok(());
+            }
+            Reading::Unsuitable(remark) => self.remark = Some(remark),
+            Reading::OtherKey => {}
+        }
+        let known = self.record.metadata.get(&key);
+        let differs = known.is_some_and(|own| *own != value && *own != Scalar::Null);
+        if differs && self.flat.get(&key) != Some(&flat) {
+            return Err(Cause::RepeatedKey(quote(&key)));
+        }
+        self.flat.insert(key.clone(), flat);
+        self.record.metadata.insert(key, value);
         Ok(())
+    }
+
+    /// Takes over the values whose keys it lacks, or has as null.
+    pub fn fill_metadata(&mut self, values: &Metadata, flat: &Metadata) {
+        for (own, values) in [(&mut self.record.metadata, values), (&mut self.flat, flat)] {
+            for (key, value) in values {
+                if own.get(key).is_none_or(|known| *known == Scalar::Null) {
+                    own.insert(key.clone(), value.clone());
+                }
+            }
+        }
+    }
+}
+
+fn collection_name(value: Scalar) -> Result<String, Cause> {
+    match value {
+        Scalar::Text(name) => Ok(name),
+        _ => label_of(&value).ok_or_else(|| Cause::WrongType {
+            key: quote(COLLECTION_KEY),
+            expected: "a string",
+            found: escape(&shorten(&value.to_json())),
+        }),
     }
 }
 

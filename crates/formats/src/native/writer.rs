@@ -114,6 +114,7 @@ pub fn write_query(out: &mut impl Write, id: &str, query: &Query) -> io::Result<
         ("until_ms", filter.until_ms.map(Scalar::Int)),
         ("metadata", unless_empty(&filter.metadata)),
         ("where", conditions),
+        ("as_of_ms", filter.as_of_ms.map(Scalar::Int)),
         ("now_ms", query.now_ms.map(Scalar::Int)),
     ]);
     writeln!(out, "{}", Scalar::Object(keys))

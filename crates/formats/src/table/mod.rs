@@ -6,6 +6,7 @@ mod rows;
 pub use header::Column;
 pub(crate) use header::Layout;
 use header::text_of;
+use memlane_core::Scalar;
 use rows::{Row, Rows};
 
 use crate::encoding::Validator;
@@ -14,7 +15,7 @@ use crate::json::{Fields, same_key};
 use crate::native::Draft;
 use crate::source::{Item, Source};
 use crate::text_file::TextFile;
-use crate::words::parse_scalar;
+use crate::words::{parse_scalar, without_zero_fraction};
 
 pub(crate) struct Table {
     rows: Rows<TextFile>,
@@ -66,9 +67,9 @@ impl Table {
                 // The index that a data frame writes.
                 None if name.is_empty() && at == 0 => {}
                 None if name.is_empty() => {
-                    metadata.push((format!("column {}", at + 1), parse_scalar(value)))
+                    metadata.push((format!("column {}", at + 1), value.to_owned()))
                 }
-                None => metadata.push((name.clone(), parse_scalar(value))),
+                None => metadata.push((name.clone(), value.to_owned())),
             }
         }
         let Some(content) = content else { return Ok(Item::Omitted("a row without text", line)) };
@@ -77,7 +78,14 @@ impl Table {
         let own =
             Fields::of(values.iter().map(|value| value.0).zip(json.iter().map(String::as_str)));
         let mut draft = Draft::take(content, own, line)?;
-        metadata.into_iter().try_for_each(|(key, value)| draft.add_metadata(key, value))?;
+        // A column of links has gaps, so a data frame writes 7.0 there even for the id 7.
+        let has_bare_id = without_zero_fraction(&draft.record.id) == draft.record.id;
+        for (key, cell) in metadata {
+            let is_link = has_bare_id && same_key(&key, "supersedes");
+            let value = value_of(if is_link { without_zero_fraction(&cell) } else { &cell });
+            let flat = parse_scalar(&cell);
+            draft.add_value(key, value, flat)?;
+        }
         Ok(Item::Draft(Draft { scope: draft.record.session_id.clone(), ..draft }))
     }
 
@@ -91,6 +99,15 @@ impl Table {
             let clock = std::mem::take(&mut cells[time]);
             cells[date] = format!("{} {}", cells[date].trim(), clock.trim());
         }
+    }
+}
+
+/// The value of a cell in a further column.
+fn value_of(cell: &str) -> Scalar {
+    let is_digits = cell.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit());
+    match is_digits.then(|| Scalar::from_json(cell)) {
+        Some(Ok(long @ Scalar::BigInt(_))) => long,
+        _ => parse_scalar(cell),
     }
 }
 

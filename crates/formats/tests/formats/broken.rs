@@ -43,7 +43,9 @@ fn a_bad_value_is_explained() {
         (r#""embedding":[1,null]"#, "list of finite numbers"),
         (r#""embedding":[1e39]"#, "finite"),
         (r#""metadata":[1]"#, "must be an object"),
-        (r#""metadata":{"tags":["a"]}"#, r#""tags" must be a string, a finite number or"#),
+        (r#""metadata":{"tags":[1e999]}"#, r#""tags" must be a finite number"#),
+        (r#""metadata":{"a":{"b":1,"b":2}}"#, r#""b" is given twice"#),
+        (r#""memlane_collection":"ada""#, "import --all-collections"),
         (r#""content":"y""#, r#""content" is given twice"#),
         (r#""metadata":{"k":1},"k":2"#, r#""k" is given twice"#),
         (r#""sesion_id":"s""#, r#"did you mean "session_id"?"#),
@@ -122,7 +124,7 @@ fn messages_are_short_and_cannot_drive_a_terminal() {
         r#"{"content":"x","role":"@"}"#,
         r#"{"content":"x","importance":"@"}"#,
         r#"{"content":"x","timestamp":"@"}"#,
-        r#"{"content":"x","metadata":{"@":["@"]}}"#,
+        r#"{"content":"x","metadata":{"@":["@",1e999]}}"#,
     ];
     for payload in ["\u{1b}[2J", r"\u001b[2J\n", "\u{9b}2J\u{202E}"] {
         for template in templates {

@@ -13,12 +13,12 @@ use rand_pcg::Pcg64;
 use crate::{assert_printable, records, with_file};
 
 const RECORDS: &str = r#"{"id":"m1","content":"é\n😀","role":"user","timestamp_ms":1772323200000}
-{"text":"b","importance":0.5,"embedding":[0.1,-2e3],"metadata":{"k":1.5,"l":"\ud83d"}}
+{"text":"b","importance":0.5,"embedding":[0.1,-2e3],"expires_ms":5,"supersedes":1,"metadata":{"n":[{"a":null}],"k":1.5,"l":"\ud83d"}}
 {"content":"c","timestamp":"25/03/2026 9:30 PM +01:00","extra":{"a":[1,{"b":null}]}}
 {"content":"d","created_at":"2026-03-01T09:30:00.5Z","embedding":[[1,2],[3,4]]}
 "#;
 const QUERIES: &str = r#"[{"id":1,"text":"é","since":"01.03.2026","until":"25.03.2026"},
-{"embedding":"[1,2]","role":"tool","metadata":{"k":true},"now":20260301}]
+{"embedding":"[1,2]","role":"tool","metadata":{"k":true},"where":{"$or":[{"a":{"$in":[1]}}]},"now":20260301}]
 "#;
 const SPLINTERS: &str =
     "{ } [ ] \" \\ , : - . 0 \n \r \0 \u{1b} \u{FEFF} 猫 \\u \\ud800 null NaN 1e999 99999999999999";
@@ -94,9 +94,9 @@ fn damaged_chats_and_tables_are_read_to_their_end_with_valid_records_only() {
             let Ok(reader) = RecordReader::open(path, &ReadOptions::default()) else { return };
             for (entry, number) in reader.zip(0..) {
                 assert!(number <= bytes.len(), "it makes no progress");
-                counts[usize::from(matches!(entry, Ok(Entry::Record { .. })))] += 1;
+                counts[usize::from(matches!(entry, Ok(Entry::Record(_))))] += 1;
                 match entry {
-                    Ok(Entry::Record { record, .. }) => record.validate(Metric::Cosine).unwrap(),
+                    Ok(Entry::Record(found)) => found.record.validate(Metric::Cosine).unwrap(),
                     Ok(Entry::Bad { error, .. }) | Err(Stop { error, .. }) => {
                         check_refusal(&error, &bytes)
                     }

@@ -5,7 +5,7 @@ use std::os::fd::AsRawFd;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use memlane_formats::{Entry, ReadOptions, RecordReader};
+use memlane_formats::{Entry, FileRecord, ReadOptions, RecordReader};
 
 /// Writes each piece, and waits for its records' texts while the pipe stays open.
 #[track_caller]
@@ -15,14 +15,16 @@ fn assert_arrive(pieces: &[(impl AsRef<[u8]>, &[&str])]) {
     let reader = std::thread::spawn(move || {
         let path = format!("/dev/fd/{}", read_end.as_raw_fd());
         let reader = RecordReader::open(path.as_ref(), &ReadOptions::default()).unwrap();
-        let records = reader.filter(|entry| matches!(entry, Ok(Entry::Record { .. })));
+        let records = reader.filter(|entry| matches!(entry, Ok(Entry::Record(_))));
         records.for_each(|entry| sender.send(entry).unwrap());
     });
     for (piece, texts) in pieces {
         write_end.write_all(piece.as_ref()).unwrap();
         for &text in *texts {
             let entry = entries.recv_timeout(Duration::from_secs(30));
-            let Ok(Ok(Entry::Record { record, .. })) = entry else { panic!("no record {text:?}") };
+            let Ok(Ok(Entry::Record(FileRecord { record, .. }))) = entry else {
+                panic!("no record {text:?}")
+            };
             assert_eq!(record.content, text);
         }
     }

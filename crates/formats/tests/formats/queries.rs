@@ -26,6 +26,19 @@ fn every_field_is_read_under_any_usual_spelling() {
 }
 
 #[test]
+fn a_condition_and_a_moment_are_read_as_they_are_written() {
+    let condition = r#"{"n":{"$gte":123456789012345678901},"tags":{"$contains":"ops"}}"#;
+    let filter = Filter::new().matching(condition.parse().unwrap()).as_of_ms(MARCH_1);
+    let expected = Query::new("a").with_filter(filter);
+    let line = format!(r#"{{"text":"a","where":{condition},"as_of":"2026-03-01"}}"#);
+    let mut written = Vec::new();
+    memlane_formats::write_query(&mut written, "q", &expected).unwrap();
+    for file in [line.as_bytes(), &written] {
+        assert_eq!(queries(file).unwrap()[0].query, expected);
+    }
+}
+
+#[test]
 fn text_or_a_vector_is_enough_but_one_is_needed() {
     let read = queries("{\"text\":\"a\"}\n{\"embedding\":[1]}").unwrap();
     assert_eq!([&read[0].query, &read[1].query], [&Query::new("a"), &Query::from_embedding([1.0])]);
@@ -56,6 +69,8 @@ fn a_filter_that_would_be_ignored_or_cannot_hold_is_refused() {
         (r#""user_id":"u7""#, r#"unexpected key "user_id""#),
         (r#""sesion_id":"s""#, r#"did you mean "session_id"?"#),
         (r#""role":["user","system"]"#, "must be a string"),
+        (r#""where":{"$or":[{"a":1},{"b":{"$like":"x"}}]}"#, "at $or[1].b.$like"),
+        (r#""where":[1]"#, r#"in "where""#),
         (r#""since_ms":2,"until_ms":1"#, "ends before it starts"),
         (r#""since":"03/04/2026""#, "ambiguous"),
         (r#""embedding":[[1],[2]]"#, "one list"),

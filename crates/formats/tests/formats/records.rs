@@ -71,16 +71,63 @@ fn metadata_keeps_its_types_and_takes_in_unknown_keys() {
         r#""metadata":{"n":3,"f":1.5,"b":true,"s":"3","none":null,"long":123456789012345678901},
            "tags":[ "a", "b" ],"text":"second""#,
     );
-    let expected: [(&str, Scalar); 7] = [
-        ("n", 3.into()),
-        ("f", 1.5.into()),
-        ("b", true.into()),
-        ("s", "3".into()),
-        ("long", "123456789012345678901".into()),
-        ("tags", r#"["a","b"]"#.into()),
-        ("text", "second".into()),
+    let expected = r#"{"b":true,"f":1.5,"long":123456789012345678901,"n":3,"none":null,"s":"3","tags":["a","b"],"text":"second"}"#;
+    assert_eq!(Scalar::Object(record.metadata).to_json(), expected);
+}
+
+#[test]
+fn metadata_is_any_json_up_to_the_limit_of_depth() {
+    let json = r#"{"a":{"b":[1.0,null,{"c":-123456789012345678901234567890}],"d":null},"e":[]}"#;
+    assert_eq!(
+        Scalar::Object(record_with(&format!(r#""metadata":{json}"#)).metadata).to_json(),
+        json
+    );
+    assert_eq!(record_with(&format!(r#""k":{json}"#)).metadata["k"].to_json(), json);
+    assert_eq!(record_with(r#""metadata":{"k":["\ud83d"]}"#).metadata["k"], ["\u{FFFD}"].into());
+
+    let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
+    let line = |depth| format!(r#"{{"content":"x","metadata":{{"k":{}}}}}"#, nested(depth));
+    assert_eq!(records(line(31)).unwrap()[0].metadata["k"].to_json(), nested(31));
+    for depth in [32, 10_000] {
+        assert_refused(records(line(depth)), 1, "over the limit of 32");
+    }
+    assert_eq!(record_with(&format!(r#""k":{}"#, nested(32))).metadata["k"], nested(32).into());
+}
+
+#[test]
+fn a_life_is_read_and_a_value_of_the_wrong_kind_stays_metadata() {
+    let mut expected = Record::new("x").with_id("8").with_expires_ms(MARCH_1).with_supersedes("7");
+    expected.superseded_ms = Some(5);
+    let files = [
+        r#"{"id":8,"text":"x","expires_ms":1772323200000,"supersedes":"7","superseded_ms":5}"#,
+        r#"{"id":8,"text":"x","expiresMs":"2026-03-01","supersedes":7,"superseded_ms":"5"}"#,
+        "id,text,Expires ms,supersedes,superseded_ms\n8,x,1772323200000.0,7.0,5\n",
     ];
-    assert_eq!(record.metadata, expected.map(|(key, value)| (key.to_owned(), value)).into());
+    for file in files {
+        assert_eq!(records(file).unwrap(), [expected.clone()], "{file}");
+    }
+    let with_points = records("id,text,supersedes\n8.0,x,7.0\n").unwrap();
+    assert_eq!(with_points[0].supersedes.as_deref(), Some("7.0"));
+    let other = record_with(
+        r#""expires_ms":"soon","supersedes":["a"],"expired_ms":1,"expires":"2026-03-01""#,
+    );
+    assert_eq!((other.expires_ms, other.supersedes, other.metadata.len()), (None, None, 4));
+}
+
+#[test]
+fn a_link_follows_an_id_that_gets_its_sessions_name() {
+    let read = records("id,text,session,supersedes\n1,a,A,\n1,b,B,\n2,c,B,1\n3,d,A,1\n").unwrap();
+    assert_eq!(
+        [&read[2].supersedes, &read[3].supersedes],
+        [&Some("B:1".into()), &Some("1".into())]
+    );
+}
+
+#[test]
+fn a_long_integer_in_a_cell_is_a_number() {
+    let read = records("text,n,code\nx,9223372036854775818,09223372036854775818\n").unwrap();
+    let expected = r#"{"code":"09223372036854775818","n":9223372036854775818}"#;
+    assert_eq!(Scalar::Object(read[0].metadata.clone()).to_json(), expected);
 }
 
 #[test]

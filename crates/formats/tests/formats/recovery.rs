@@ -6,7 +6,7 @@ use crate::with_file;
 
 fn outline(content: impl AsRef<[u8]>) -> String {
     let word = |entry| match entry {
-        Ok(Entry::Record { record, .. }) => record.content,
+        Ok(Entry::Record(found)) => found.record.content,
         Ok(Entry::Bad { error, through: None }) => format!("!{}", error.line().unwrap()),
         Ok(Entry::Bad { error, through: Some(last) }) => {
             format!("!{}-{last}", error.line().unwrap())

@@ -1,11 +1,27 @@
 //! Chat logs beside what a store already has.
 
-use memlane_formats::{Entry, ReadOptions, RecordReader, SessionNames};
+use memlane_core::Record;
+use memlane_formats::{Entry, FileRecord, ReadOptions, RecordReader, SessionNames, StoredTurns};
 
 use crate::{records, with_file};
 
 /// The session and the id of each record.
 type Names = Vec<(String, String)>;
+
+/// A collection whose records have no owner.
+struct Stored<'a>(&'a Names);
+
+impl StoredTurns for Stored<'_> {
+    type Error = ();
+
+    fn turns_of_sessions(&self, _: &str) -> Result<Names, ()> {
+        Ok(self.0.clone())
+    }
+
+    fn record(&self, id: &str) -> Result<Option<Record>, ()> {
+        Ok(Some(Record::new("").with_id(id)))
+    }
+}
 
 fn chat(reply: &str, time: &str) -> String {
     let turns = format!(r#"{{"role":"user","content":"hi"}},{{"role":"ai","content":"{reply}"}}"#);
@@ -16,8 +32,8 @@ fn named_beside(stored: &Names, log: &str) -> Names {
     let (mut names, mut named) = (SessionNames::default(), Names::new());
     with_file(log, |path| {
         for entry in RecordReader::open(path, &ReadOptions::default()).unwrap() {
-            if let Ok(Entry::Record { mut record, turn, .. }) = entry {
-                names.name(&mut record, &turn.unwrap(), |_| Ok::<_, ()>(stored.clone())).unwrap();
+            if let Ok(Entry::Record(FileRecord { mut record, turn, .. })) = entry {
+                names.name(&mut record, &turn.unwrap(), &Stored(stored)).unwrap();
                 named.push((record.session_id.unwrap(), record.id));
             }
         }

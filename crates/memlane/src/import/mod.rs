@@ -1,85 +1,89 @@
 //! Storing a file, batch by batch, so that an interrupted import can be run again.
 
+mod batch;
 mod feed;
 mod options;
+mod plan;
+mod tally;
+mod writing;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use batch::{Batch, Group};
 use feed::{Feed, Next};
 use memlane_core::Record;
-use memlane_formats::{Entry, SessionNames, Stop};
+use memlane_core::plumbing::clock_ms;
+use memlane_formats::{Entry, FileRecord, Routing, SessionNames, Stop, StoredTurns};
 pub use options::{ImportEvent, ImportOptions, ImportReport};
+use plan::Planner;
+use tally::Tally;
 
-use crate::backend::{ImportGroup, ImportStep, Imported};
+use crate::backend::{Backend, ImportGroup};
+use crate::collection_name::check_collection_name;
 use crate::error::{Error, Result};
+use crate::life::has_expired;
 use crate::memory::Memory;
 
-const BATCH_RECORDS: usize = 2_048;
-const BATCH_BYTES: usize = 32 << 20;
-/// The text that a batch may leave to a model: some seconds' work.
-const BATCH_BYTES_TO_EMBED: usize = 128 << 10;
 /// How long records from a pipe wait for others to fill their batch.
 const BATCH_TIME: Duration = Duration::from_millis(200);
 /// A pipe that brings fewer records in that time is no bulk load, and must not hold up the index.
 const TRICKLE: usize = 256;
 
-/// The records that are stored in one transaction.
-#[derive(Default)]
-struct Batch {
-    records: Vec<Record>,
-    /// The model that their lines name.
-    label: Option<String>,
-    /// Whether the store has a model that embeds the records without vectors.
-    store_embeds: bool,
-    bytes: usize,
-    bytes_to_embed: usize,
-}
-
-impl Batch {
-    fn push(&mut self, record: Record) {
-        self.bytes += record.size_bytes();
-        if self.store_embeds && record.embeddings.is_empty() {
-            self.bytes_to_embed += record.content.len();
-        }
-        self.records.push(record);
-    }
-
-    fn is_full(&self) -> bool {
-        self.records.len() == BATCH_RECORDS
-            || self.bytes >= BATCH_BYTES
-            || self.bytes_to_embed >= BATCH_BYTES_TO_EMBED
-    }
-}
-
 struct Import<'a> {
     memory: &'a Memory,
-    observe: &'a mut dyn FnMut(ImportEvent<'_>),
-    report: ImportReport,
+    options: &'a ImportOptions,
+    tally: Tally<'a>,
     batch: Batch,
+    /// When a pipe's batch is stored, however small.
+    deadline: Instant,
     /// The line from which on the file is not stored yet.
     unstored_from: usize,
-    /// The sessions that have had a record written. Their later records must move behind it again.
-    changed_sessions: HashSet<String>,
+    targets: HashMap<String, Target>,
 }
 
-/// A record that brings no vectors is the same as its embedded self.
-fn is_same(stored: &Record, new: &Record) -> bool {
-    let bare = || {
-        let mut bare = stored.clone();
-        (bare.embeddings, bare.chunks) = Default::default();
-        bare
-    };
-    stored == new || new.embeddings.is_empty() && bare() == *new
+/// A collection that the file has records for.
+struct Target {
+    store: Store,
+    sessions: SessionNames,
+    planner: Planner,
+    /// What each of the file's expired records superseded, so that its history closes over it.
+    expired: HashMap<String, Option<String>>,
+}
+
+struct Store(Box<dyn Backend>);
+
+impl StoredTurns for Store {
+    type Error = Error;
+
+    fn turns_of_sessions(&self, name: &str) -> Result<Vec<(String, String)>> {
+        self.0.turns_of_sessions(name)
+    }
+
+    fn record(&self, id: &str) -> Result<Option<Record>> {
+        Ok(self.0.get(&[id])?.pop().flatten())
+    }
+}
+
+fn target_of<'a>(
+    targets: &'a mut HashMap<String, Target>,
+    memory: &Memory,
+    name: &str,
+) -> &'a mut Target {
+    targets.entry(name.into()).or_insert_with(|| {
+        let (sessions, planner, expired) = Default::default();
+        Target { store: Store(memory.backend.collection(name)), sessions, planner, expired }
+    })
 }
 
 impl Memory {
     /// Stores the records of a file in any known format. Running it again adds only what is missing.
     ///
     /// Faulty lines are reported and left out. An error means that nothing was stored, as the file
-    /// could not be opened; any later one is in the report. Undated records stay undated. Records
-    /// from a pipe are stored as they come.
+    /// could not be opened; any later one is in the report. Undated records stay undated, unless
+    /// the options give a time. Records from a pipe are stored as they come. All go to this
+    /// collection, unless the options say otherwise.
     ///
     #[doc = example!()]
     /// let file = folder.path().join("notes.csv");
@@ -98,112 +102,133 @@ impl Memory {
         let feed = Feed::open(path.as_ref(), &options.read)?;
         let mut import = Import {
             memory: self,
-            observe: &mut observe,
-            report: ImportReport::default(),
+            options,
+            tally: Tally::new(path.as_ref(), &mut observe),
             batch: Batch::default(),
+            deadline: Instant::now() + BATCH_TIME,
             unstored_from: 1,
-            changed_sessions: HashSet::new(),
+            targets: HashMap::new(),
         };
-        if let Err(error) = import.run(feed, options) {
-            import.report.stopped = Some((import.unstored_from, error));
+        if let Err(error) = import.run(feed) {
+            import.tally.report.stopped = Some((import.unstored_from, error));
         }
         self.backend.end_import(true);
-        Ok(import.report)
+        Ok(import.tally.report)
     }
 }
 
 impl Import<'_> {
-    fn run(&mut self, mut feed: Feed, options: &ImportOptions) -> Result<()> {
-        let (backend, mut sessions) = (&self.memory.backend, SessionNames::default());
-        let mut deadline = Instant::now() + BATCH_TIME;
+    fn run(&mut self, mut feed: Feed) -> Result<()> {
         loop {
-            match feed.next(deadline) {
-                Next::Entry(Ok(Entry::Record { mut record, line, mut model, turn })) => {
-                    if options.drop_vectors {
-                        (record.embeddings, record.chunks, model) = Default::default();
-                    }
-                    if self.batch.is_full() || model != self.batch.label {
-                        self.store_batch()?;
-                    }
-                    if self.batch.records.is_empty() {
-                        (self.unstored_from, deadline) = (line, Instant::now() + BATCH_TIME);
-                        self.batch.store_embeds = self.memory.vectors.embeds_for(&backend.space()?);
-                        self.batch.label = model;
-                    }
-                    if let Some(turn) = &turn {
-                        sessions.name(&mut record, turn, |name| backend.turns_of_sessions(name))?;
-                    }
-                    self.batch.push(record);
-                }
+            match feed.next(self.deadline) {
+                Next::Entry(Ok(Entry::Record(found))) => self.take(found)?,
                 Next::Entry(Ok(Entry::Bad { error, through })) => {
-                    self.report.faulty += 1;
                     let also = through
                         .map(|line| format!(" (with all that follows, to the end of line {line})"));
-                    let message = format!("{error}{}", also.unwrap_or_default());
-                    (self.observe)(ImportEvent::Faulty(&message));
+                    self.tally.faulty(&format!("{error}{}", also.unwrap_or_default()));
                 }
-                Next::Entry(Ok(Entry::Omitted { what, line })) => {
-                    self.report.omitted.entry(what).or_insert((0, line)).0 += 1
-                }
+                Next::Entry(Ok(Entry::Omitted { what, line })) => self.tally.omitted(what, line),
                 Next::Entry(Err(Stop { error, unread_from })) => {
                     self.store_batch()?;
                     self.unstored_from = unread_from;
                     return Err(Error::File(error.into()));
                 }
                 Next::Due => {
-                    let is_trickle = self.batch.records.len() < TRICKLE;
+                    let is_trickle = self.batch.records < TRICKLE;
                     self.store_batch()?;
                     if is_trickle {
-                        backend.end_import(false);
+                        self.memory.backend.end_import(false);
                     }
-                    deadline = Instant::now() + BATCH_TIME;
+                    self.deadline = Instant::now() + BATCH_TIME;
                 }
                 Next::End => return self.store_batch(),
             }
         }
     }
 
-    fn store_batch(&mut self) -> Result<()> {
-        let (Memory { backend, vectors, .. }, batch) =
-            (self.memory, std::mem::take(&mut self.batch));
-        let total = batch.records.len();
-        if total == 0 {
+    /// Puts a record into the batch, unless it has no place in the store.
+    fn take(&mut self, mut found: FileRecord) -> Result<()> {
+        let (memory, line) = (self.memory, found.line);
+        let name = found.collection.take().unwrap_or_else(|| memory.collection_name().into());
+        if let Err(cause) = check_collection_name(&name) {
+            self.tally.faulty_line(line, cause);
             return Ok(());
         }
-        let mut steps = self.plan(batch.records)?;
-        let mut imported = Imported::default();
-        if !steps.is_empty() {
-            let mut new = Vec::from_iter(steps.iter_mut().filter_map(|step| match step {
-                ImportStep::Put(record) => Some(record),
-                ImportStep::Move(_) => None,
-            }));
-            let (label, space) = (batch.label.as_deref(), backend.space()?);
-            let model = vectors.model_of(new.iter().map(|record| &**record), label, &space)?;
-            vectors.fill(&model, new.drain(..))?;
-            let collection = self.memory.collection_name().into();
-            imported = backend.import(&[ImportGroup { collection, model, steps }])?;
+        if self.options.drop_vectors {
+            (found.record.embeddings, found.record.chunks, found.model) = Default::default();
         }
-        self.report.added += imported.added;
-        self.report.replaced += imported.replaced;
-        self.report.unchanged += total - imported.added - imported.replaced;
-        (self.observe)(ImportEvent::Stored(&self.report));
+        if !self.batch.takes(&name, found.model.as_deref()) {
+            self.store_batch()?;
+        }
+        if self.batch.records == 0 {
+            (self.unstored_from, self.deadline) = (line, Instant::now() + BATCH_TIME);
+        }
+
+        let (target, record) = (target_of(&mut self.targets, memory, &name), &mut found.record);
+        if let Some(turn) = found.turn.take() {
+            target.sessions.name(record, &turn, &target.store)?;
+        }
+        if let Some(older) = record.supersedes.as_ref().and_then(|id| target.expired.get(id)) {
+            record.supersedes.clone_from(older);
+        }
+        if has_expired(record, clock_ms()) {
+            target.expired.insert(found.record.id, found.record.supersedes);
+            self.tally.omitted("a record that has expired", line);
+            return Ok(());
+        }
+        target.expired.remove(&record.id);
+        self.tally.saw_id(&name, &record.id, line);
+        if !self.batch.has_group(&name) {
+            let space = target.store.0.space()?;
+            let embeds = memory.vectors.embeds_for(&space);
+            self.batch.add_group(Group {
+                collection: name.clone(),
+                space,
+                embeds,
+                records: Vec::new(),
+            });
+        }
+        self.batch.push(&name, found);
         Ok(())
     }
 
-    /// Leaves out what the store has, so that it is not embedded again.
-    fn plan(&mut self, records: Vec<Record>) -> Result<Vec<ImportStep>> {
-        let stored = self.memory.backend.get(&Vec::from_iter(records.iter().map(|r| &*r.id)))?;
-        let (mut steps, mut changing) = (Vec::new(), HashSet::new());
-        for (record, stored) in records.into_iter().zip(stored) {
-            // An earlier line of this batch may be about to replace the stored record.
-            if changing.contains(&record.id) || !stored.is_some_and(|own| is_same(&own, &record)) {
-                changing.insert(record.id.clone());
-                self.changed_sessions.extend(record.session_id.clone());
-                steps.push(ImportStep::Put(record));
-            } else if record.session_id.is_some_and(|own| self.changed_sessions.contains(&own)) {
-                steps.push(ImportStep::Move(record.id));
+    fn store_batch(&mut self) -> Result<()> {
+        let (memory, batch) = (self.memory, std::mem::take(&mut self.batch));
+        if batch.records == 0 {
+            return Ok(());
+        }
+        let (mut groups, mut lines, mut takeovers) = (Vec::new(), Vec::new(), Vec::new());
+        let mut new_models = Vec::new();
+        for Group { collection, space, records, .. } in batch.groups {
+            let label = records.first().and_then(|first| first.model.clone());
+            let target = target_of(&mut self.targets, memory, &collection);
+            let plan = target.planner.plan(&*target.store.0, records, self.options)?;
+            if !plan.steps.is_empty() {
+                let model =
+                    writing::model_of(&memory.vectors, &plan.steps, label.as_deref(), &space)
+                        .map_err(|cause| self.naming(&collection, cause))?;
+                new_models.extend(space.model.is_none().then(|| model.clone()));
+                groups.push(ImportGroup { collection, model, steps: plan.steps });
+                lines.extend(plan.lines);
+                takeovers.extend(plan.takeovers);
             }
         }
-        Ok(steps)
+        if !groups.is_empty() {
+            writing::embed(&memory.vectors, &mut groups)?;
+            writing::write(&*memory.backend, groups, &lines, &mut self.tally)?;
+        }
+        self.tally.report.new_models.extend(new_models);
+        self.tally.report.unchanged += batch.records - lines.len();
+        takeovers.into_iter().for_each(|takeover| self.tally.took_over(takeover));
+        self.tally.batch_is_stored();
+        Ok(())
+    }
+
+    /// Adds the collection to an error, unless the caller has chosen that collection.
+    fn naming(&self, collection: &str, cause: Error) -> Error {
+        match self.options.read.routing {
+            Routing::One => cause,
+            _ => Error::File(format!("in the collection {collection:?}: {cause}").into()),
+        }
     }
 }

@@ -1,8 +1,9 @@
 //! What an import is told, and what it tells.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use memlane_formats::ReadOptions;
+use memlane_core::{Role, Scalar};
+use memlane_formats::{ReadOptions, Routing};
 
 use crate::error::{Error, Result};
 
@@ -11,7 +12,13 @@ use crate::error::{Error, Result};
 #[must_use]
 pub struct ImportOptions {
     pub(super) read: ReadOptions,
+    pub(super) time_ms: Option<i64>,
     pub(super) drop_vectors: bool,
+}
+
+/// A blank label is none, as in a file.
+fn label(text: impl Into<String>) -> Option<String> {
+    Some(text.into()).filter(|text| !text.trim().is_empty())
 }
 
 impl ImportOptions {
@@ -38,7 +45,55 @@ impl ImportOptions {
 
     /// The session of records that name none.
     pub fn session(mut self, session_id: impl Into<String>) -> Self {
-        self.read.session = Some(session_id.into()).filter(|id| !id.trim().is_empty());
+        self.read.session = label(session_id);
+        self
+    }
+
+    /// The role of records that name none.
+    pub fn role(mut self, role: Role) -> Self {
+        self.read.labels.role = Some(role);
+        self
+    }
+
+    /// The tool of records that name none.
+    pub fn tool(mut self, tool: impl Into<String>) -> Self {
+        self.read.labels.tool = label(tool);
+        self
+    }
+
+    /// The agent of records that name none.
+    pub fn agent(mut self, agent_id: impl Into<String>) -> Self {
+        self.read.labels.agent_id = label(agent_id);
+        self
+    }
+
+    /// A metadata value for the records that lack its key. Under another value, the same file gives
+    /// other records, unless it names their ids.
+    pub fn metadata(mut self, key: impl Into<String>, value: impl Into<Scalar>) -> Self {
+        self.read.labels.metadata.insert(key.into(), value.into());
+        self
+    }
+
+    /// The time of undated records. One that an earlier import has dated keeps that time.
+    pub fn timestamp_ms(self, timestamp_ms: i64) -> Self {
+        Self { time_ms: Some(timestamp_ms), ..self }
+    }
+
+    /// Sends each record to the collection that this metadata key names, or `@session_id` or
+    /// `@agent_id`. A record without such a value is faulty. This undoes [`Self::all_collections`].
+    pub fn collection_from(mut self, key: impl Into<String>) -> Self {
+        self.read.routing = Routing::ByKey(key.into());
+        self
+    }
+
+    /// Whether the file is the export of a whole store, whose lines name their collections. Unless
+    /// set, such a line stops the import. Setting it undoes [`Self::collection_from`].
+    pub fn all_collections(mut self, all_collections: bool) -> Self {
+        if all_collections {
+            self.read.routing = Routing::AsExported;
+        } else if matches!(self.read.routing, Routing::AsExported) {
+            self.read.routing = Routing::One;
+        }
         self
     }
 
@@ -61,7 +116,13 @@ pub struct ImportReport {
     pub unchanged: usize,
     /// Faulty lines, each of which was reported and left out.
     pub faulty: usize,
-    /// Each kind of thing that has no text to keep, with its count and its first line.
+    /// Records whose id an earlier line of the file has too. The last of them counts.
+    pub repeated: usize,
+    /// Records that replaced one of another owner, such as one with another `user_id`.
+    pub taken_over: usize,
+    /// The models of the collections that the import has made.
+    pub new_models: BTreeSet<String>,
+    /// Each kind of thing that was passed over, such as an image or an expired record, with its count and its first line.
     pub omitted: BTreeMap<&'static str, (usize, usize)>,
     /// If the import ended early: the line from which on the file is not stored, and why.
     pub stopped: Option<(usize, Error)>,
@@ -75,4 +136,7 @@ pub enum ImportEvent<'a> {
     Stored(&'a ImportReport),
     /// Something was left out. The message names the file, the line and the cause.
     Faulty(&'a str),
+    /// An id repeats, or was another owner's. The message names the file and the line. Only the
+    /// first five of each kind are told.
+    Note(&'a str),
 }

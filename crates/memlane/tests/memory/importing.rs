@@ -157,3 +157,78 @@ fn a_file_in_another_encoding_is_read_once_that_is_named() {
     folder.run("--embedder none import in --encoding windows-1252");
     assert_eq!(folder.json("list")[0]["content"], "München");
 }
+
+#[test]
+fn a_record_in_the_flat_form_of_the_first_release_is_already_there() {
+    let file = r#"
+{"text":"nested","tags":["a", 1.0],"place":{"row":123456789012345678901,"a":null}}
+{"text":"long","metadata":{"n":123456789012345678901,"none":null,"f":1.0}}
+{"text":"life","expires_ms":99999999999999,"supersedes":"x","superseded_ms":"soon"}
+{"email":"a","session_id":"1","user":{"id":1},"metadata":{"k":null},"messages":[{"role":"user","content":"hi","tags":["a"]}]}
+{"email":"b","session_id":"1","messages":[{"role":"user","content":"hi","tags":["a"]}]}
+{"user_id":123456789012345678901,"expires_ms":99999999999999,"messages":[{"id":1,"role":"user","content":"hi"}]}"#;
+    // What memlane 0.1.0 exports once it has imported that file.
+    let export = r#"
+{"content":"nested","id":"r977093fe82b41b14","importance":0.5,"metadata":{"place":"{\"a\":null,\"row\":1.2345678901234568e+20}","tags":"[\"a\",1.0]"},"embedding_model":"none"}
+{"content":"long","id":"rea86a0000061c592","importance":0.5,"metadata":{"f":1.0,"n":"123456789012345678901"},"embedding_model":"none"}
+{"content":"life","id":"rce8e6c883290261b","importance":0.5,"metadata":{"expires_ms":99999999999999,"superseded_ms":"soon","supersedes":"x"},"embedding_model":"none"}
+{"content":"hi","id":"tc94a49f109dc29df","importance":0.5,"metadata":{"email":"a","tags":"[\"a\"]"},"role":"user","session_id":"1","embedding_model":"none"}
+{"content":"hi","id":"t92541662430c7e7e","importance":0.5,"metadata":{"email":"b","tags":"[\"a\"]"},"role":"user","session_id":"1","embedding_model":"none"}
+{"content":"hi","id":"tf68f9b14e4bbf559","importance":0.5,"metadata":{"expires_ms":99999999999999,"message_id":"1","user_id":"123456789012345678901"},"role":"user","session_id":"chat-ad967ebba883","embedding_model":"none"}"#;
+    let folder = Folder::new();
+    folder.write("in", file);
+    folder.write("export", export);
+    folder.run("import export");
+    assert_says(&folder.run("import in"), &["0 added, 0 replaced, 6 already there"]);
+}
+
+#[test]
+fn a_number_that_is_spelt_otherwise_replaces_its_record() {
+    let folder = Folder::new();
+    for (number, tally) in [("[1]", "1 added"), ("[1.0]", "1 replaced"), ("[1.0]", "1 already")] {
+        folder.write("in", &format!(r#"{{"id":"a","text":"a","metadata":{{"n":{number}}}}}"#));
+        assert_says(&folder.run("--embedder none import in"), &[tally]);
+        assert_says(&folder.run("export"), &[number]);
+    }
+}
+
+#[test]
+fn labels_and_a_time_fill_gaps_and_a_rerun_changes_nothing() {
+    let folder = Folder::new();
+    let own = r#"{"text":"own","role":"ai","tool":"t","agent":"a","timestamp_ms":5,"k":"own"}"#;
+    folder.write("in", &format!("{{\"text\":\"bare\"}}\n{own}\n{}", chat("hi")));
+    let import = r#"--embedder none import in --role system --tool grep --agent bot --meta k=1 --metadata {"tags":["x"]} --time 7d"#;
+    assert_says(&folder.run(import), &["3 added"]);
+    let records = folder.json("list");
+    let labels = |at: usize| {
+        Vec::from_iter(
+            ["role", "tool", "agent_id", "metadata"].map(|key| records[at][key].to_string()),
+        )
+        .join(" ")
+    };
+    assert_eq!(labels(0), r#""system" "grep" "bot" {"k":1,"tags":["x"]}"#);
+    assert_eq!(labels(1), r#""assistant" "t" "a" {"k":"own","tags":["x"]}"#);
+    assert_eq!(labels(2), r#""user" "grep" "bot" {"k":1,"tags":["x"]}"#);
+    assert_eq!(folder.json("list --since 8d --until 6d").len(), 2);
+    assert_says(&folder.run(import), &["0 added, 0 replaced"]);
+    assert_eq!(folder.json("list"), records);
+}
+
+#[test]
+fn a_history_is_linked_over_expired_records_and_a_fork_or_ring_is_a_faulty_line() {
+    let folder = Folder::new();
+    let rows = "a,x,,\nb,x,a,5\nc,x,b,\nfork,x,a,\np,x,q,\nq,x,p,\nz,x,,\n";
+    folder.write("in", &format!("id,text,supersedes,expires_ms\n{rows}"));
+    for tally in ["4 added, 0 replaced, 0 already", "0 added, 0 replaced, 4 already"] {
+        let said = folder.fail(1, "--embedder none import in");
+        let faults = ["in, line 5: cannot supersede \"a\"", "in, line 7: cannot supersede \"p\""];
+        assert_says(&said, &faults);
+        assert_says(
+            &said,
+            &[tally, "2 faulty", "line 3: passed over a record that has expired (1"],
+        );
+    }
+    let ids = |line| Vec::from_iter(folder.json(line).iter().map(|own| own["id"].clone()));
+    assert_eq!(ids("history c"), ["a", "c"]);
+    assert_eq!(ids("list"), ["c", "p", "z"]);
+}

@@ -7,6 +7,8 @@ mod endpoint;
 mod faults;
 mod formats;
 mod importing;
+mod importing_collections;
+mod importing_owners;
 mod library;
 mod mcp_client;
 mod mcp_protocol;

@@ -1,0 +1,107 @@
+//! Ids for the turns of a conversation that names its session.
+//!
+//! Many owners may call a session `1`, and say the same in it. Such equal turns are a family, whose
+//! usual ids follow from counting them in their file. A turn whose usual id is another owner's gets
+//! one that follows from its own owner too.
+
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+
+use memlane_core::Record;
+
+use super::stored::{StoredTurns, owner_of_turn};
+use crate::ids::{DerivedIds, nth_id, parse_turn_id, turn_id_text};
+use crate::owner::Owner;
+
+/// After this many of a family's usual ids in a row are not stored, the search for more ends.
+const MAX_GAP: u64 = 256;
+
+#[derive(Debug, Clone)]
+pub(crate) struct GivenTurn {
+    /// The hash of what the turn says, and of its session.
+    pub family: u128,
+    pub usual_id: u64,
+    pub owner: Owner,
+}
+
+#[derive(Default)]
+pub(super) struct Sessions {
+    loaded: HashSet<String>,
+    /// The ids of the turns that the collection has in the loaded sessions.
+    stored: HashSet<u64>,
+    /// The ids that turns of this file have taken.
+    claimed: HashSet<u64>,
+    owned_ids: DerivedIds,
+    /// The stored usual ids of each family that was searched, by their owners.
+    families: HashMap<u128, HashMap<u64, Vec<u64>>>,
+}
+
+impl Sessions {
+    pub fn name<S: StoredTurns>(
+        &mut self,
+        record: &mut Record,
+        turn: &GivenTurn,
+        store: &S,
+    ) -> Result<(), S::Error> {
+        if let Some(session) = record.session_id.as_ref().filter(|&own| !self.loaded.contains(own))
+        {
+            let turns = store.turns_of_sessions(session)?;
+            self.stored.extend(turns.iter().filter_map(|(_, id)| parse_turn_id(id)));
+            self.loaded.insert(session.clone());
+        }
+        let id = self.id_of(turn, store)?;
+        self.claimed.insert(id);
+        record.id = turn_id_text(id);
+        Ok(())
+    }
+
+    fn id_of<S: StoredTurns>(&mut self, turn: &GivenTurn, store: &S) -> Result<u64, S::Error> {
+        let &GivenTurn { family, usual_id, owner } = turn;
+        let owned_id = self.owned_ids.next_for(family ^ (u128::from(owner.0[0]) << 64), None);
+        if self.stored.contains(&owned_id) {
+            return Ok(owned_id);
+        }
+        let mut is_free = !self.claimed.contains(&usual_id);
+        if is_free && self.stored.contains(&usual_id) {
+            match owner_of_turn(store, usual_id)? {
+                Some(stored) if owner.is(stored) => return Ok(usual_id),
+                stored => is_free = stored.is_none(),
+            }
+        }
+        Ok(self.find_in_family(turn, store)?.unwrap_or(if is_free { usual_id } else { owned_id }))
+    }
+
+    /// The id that the turn got from a file in which more or fewer equal turns came before it.
+    fn find_in_family<S: StoredTurns>(
+        &mut self,
+        turn: &GivenTurn,
+        store: &S,
+    ) -> Result<Option<u64>, S::Error> {
+        let by_owner = match self.families.entry(turn.family) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let (mut by_owner, mut count) = (HashMap::<u64, Vec<u64>>::new(), 0);
+                let mut end = if self.stored.is_empty() { 0 } else { MAX_GAP };
+                while count < end {
+                    let id = nth_id(turn.family, count);
+                    count += 1;
+                    if self.stored.contains(&id)
+                        && let Some(owner) = owner_of_turn(store, id)?
+                    {
+                        by_owner.entry(owner).or_default().push(id);
+                        end = count + MAX_GAP;
+                    }
+                }
+                if by_owner.is_empty() {
+                    return Ok(None);
+                }
+                by_owner.values_mut().for_each(|ids| ids.reverse());
+                new.insert(by_owner)
+            }
+        };
+        Ok(turn.owner.0.iter().find_map(|owner| {
+            let ids = by_owner.get_mut(owner)?;
+            std::iter::from_fn(|| ids.pop()).find(|id| !self.claimed.contains(id))
+        }))
+    }
+}
