@@ -1,4 +1,4 @@
-//! Measures the durable store; see docs/store.md. Run it with nothing else going on:
+//! Measures the durable store; see docs/durability.md. Run it with nothing else going on:
 //!
 //! `cargo build --release -p memlane && cargo run --release -p memlane --example measure [SIZE]...`
 //!

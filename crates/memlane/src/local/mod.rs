@@ -134,7 +134,10 @@ impl Backend for Local {
                 );
             }
             if ids.is_none() {
-                write.list(&Listing::new(condition), |own| Ok(Continue(passing.push(own.id))))?;
+                write.list(&Listing::new(condition), |own| {
+                    passing.push(own.id);
+                    Ok(Continue(()))
+                })?;
             }
             // The newest first, so that no record is relinked only to be deleted next.
             passing.iter().rev().map(|id| write.forget(id)).sum()

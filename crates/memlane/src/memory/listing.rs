@@ -103,7 +103,11 @@ impl Memory {
             return Ok(self.stats()?.records);
         }
         let mut count = 0;
-        self.for_each(filter, None, |_| Continue(count += 1)).map(|()| count)
+        self.for_each(filter, None, |_| {
+            count += 1;
+            Continue(())
+        })?;
+        Ok(count)
     }
 
     /// The sessions of the current records that pass `filter`, in the order in which they began.

@@ -57,7 +57,8 @@ impl Memory {
                     instead.push(Condition::equals(Field::Key(key.clone()), value.clone()));
                     let mut records = 0;
                     self.backend.list(&Listing::new(Condition::All(instead)), &mut |_| {
-                        Continue(records += 1)
+                        records += 1;
+                        Continue(())
                     })?;
                     misses.extend((records > 0).then(|| NearMiss {
                         key: key.clone(),

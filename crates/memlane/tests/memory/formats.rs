@@ -9,26 +9,27 @@ fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
 }
 
-fn store_of_format_1() -> Folder {
+pub fn store_of_format(format: usize) -> Folder {
     let folder = Folder::new();
     fs::create_dir(folder.path("store")).unwrap();
-    fs::copy(fixture("format-1/memlane.db"), folder.path("store/memlane.db")).unwrap();
+    fs::copy(fixture(&format!("format-{format}/memlane.db")), folder.path("store/memlane.db"))
+        .unwrap();
     folder
 }
 
 #[test]
-fn a_store_of_format_1_opens_whole_and_takes_writes() {
-    let folder = store_of_format_1();
-    let lines = |text: String| {
-        Vec::<serde_json::Value>::from_iter(text.lines().map(|l| l.parse().unwrap()))
-    };
-    assert_eq!(
-        lines(folder.run("export")),
-        lines(fs::read_to_string(fixture("format-1.jsonl")).unwrap())
-    );
-    assert_eq!(folder.json("search staging+port --meta count=7")[0]["id"], "full");
-    folder.run("add more");
-    assert_says(&folder.run("check"), &["ok: 5 records"]);
+fn a_store_of_each_format_opens_whole_and_takes_writes() {
+    for (format, export) in [(1, "export"), (2, "export --all-collections")] {
+        let (folder, expected) =
+            (store_of_format(format), fixture(&format!("format-{format}.jsonl")));
+        let expected = fs::read_to_string(expected).unwrap();
+        assert_eq!(folder.run(export), expected);
+        for verb in ["search staging+port", "list"] {
+            assert_eq!(folder.json(&format!("{verb} --meta count=7"))[0]["id"], "full");
+        }
+        folder.run("add more");
+        assert_eq!(folder.run("check"), format!("ok: {} records\n", expected.lines().count() + 1));
+    }
 }
 
 #[test]
@@ -37,7 +38,7 @@ fn a_newer_format_and_a_strangers_database_are_refused_untouched() {
         ("PRAGMA user_version = 3", "has format 3, but this memlane reads only up to 2"),
         ("PRAGMA application_id = 5", "is not a memlane store"),
     ] {
-        let folder = store_of_format_1();
+        let folder = store_of_format(1);
         rusqlite::Connection::open(folder.path("store/memlane.db"))
             .unwrap()
             .execute_batch(change)

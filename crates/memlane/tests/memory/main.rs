@@ -1,18 +1,22 @@
 //! The durable memory, through its library and its command. One binary, so that it links once.
 
+mod collections;
 mod command;
 mod context;
 mod embedders;
 mod endpoint;
 mod faults;
+mod filtering;
 mod formats;
 mod importing;
 mod importing_collections;
 mod importing_owners;
 mod library;
+mod life;
 mod mcp_client;
 mod mcp_protocol;
 mod mcp_tools;
+mod migration;
 mod models;
 mod processes;
 mod rescue;

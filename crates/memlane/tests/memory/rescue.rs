@@ -12,7 +12,7 @@ use memlane::{ExportOptions, Memory, Record};
 use crate::run::{Folder, assert_says, corpus, note, recalled, succeeded};
 
 /// Runs a program in the folder. Files that another process opens cost this one no locks.
-fn shell(folder: &Folder, script: &str) {
+pub fn shell(folder: &Folder, script: &str) {
     succeeded(
         Command::new("sh").args(["-c", script]).current_dir(folder.path("")).output().unwrap(),
     );
@@ -43,21 +43,27 @@ fn assert_can_be_read(command: impl Fn(&str) -> Command) {
     assert_eq!(command("add more").output().unwrap().status.code(), Some(1));
 }
 
+/// Takes the store's write bits away, and gives a way to run commands that are bound by that.
+pub fn without_write_bits(folder: &Folder) -> impl Fn(&str) -> Command {
+    // Root ignores the bits, and another user may not reach the program where it was built.
+    shell(folder, &format!("cp '{}' memlane", env!("CARGO_BIN_EXE_memlane")));
+    shell(folder, "chmod -R a+rX . && chmod -R a-w store");
+    |line| {
+        let mut command = folder.set_up(Command::new(folder.path("memlane")), line);
+        if folder.path("memlane").metadata().unwrap().uid() == 0 {
+            command.uid(65_534);
+        }
+        command
+    }
+}
+
 #[test]
 fn a_store_without_write_bits_can_be_read() {
     for keeps in LEFT_BEHIND {
         let folder = store_left_with(keeps);
-        // Root ignores the bits, and another user may not reach the program where it was built.
-        shell(&folder, &format!("cp '{}' memlane", env!("CARGO_BIN_EXE_memlane")));
-        shell(&folder, "chmod -R a+rX . && chmod -R a-w store");
+        let as_reader = without_write_bits(&folder);
         let before = folder.contents();
-        assert_can_be_read(|line| {
-            let mut command = folder.set_up(Command::new(folder.path("memlane")), line);
-            if folder.path("memlane").metadata().unwrap().uid() == 0 {
-                command.uid(65_534);
-            }
-            command
-        });
+        assert_can_be_read(as_reader);
         assert!(folder.contents() == before);
         shell(&folder, "chmod -R u+w store");
     }

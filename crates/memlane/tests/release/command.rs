@@ -166,8 +166,9 @@ fn stats_follow_reembed_check_and_compact() {
     let stats = &sandbox.json("stats")[0];
     assert_has(stats, json!({"records": 3, "model": "openai:m-16", "dimensions": 16}));
     assert!(stats["store"].as_str().unwrap().ends_with("store"));
-    for key in ["format", "database_bytes", "index_bytes"] {
-        assert!(stats[key].as_u64() >= Some(1), "{key} of {stats}");
+    // The index is a cache, and has no files until it is worth having them.
+    for (key, least) in [("format", 1), ("database_bytes", 1), ("index_bytes", 0)] {
+        assert!(stats[key].as_u64() >= Some(least), "{key} of {stats}");
     }
     let exported = &sandbox.export()[0];
     assert_has(exported, json!({"embedding_model": "openai:m-16", "embedding_chunks": [[0, 12]]}));
