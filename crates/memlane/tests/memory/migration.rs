@@ -104,7 +104,7 @@ fn assert_is_read_as_format_1(command: impl Fn(&str) -> Command) {
         "export --salvage",
         "collections",
     ];
-    assert_eq!(reads.map(lines), [1, 1, 41, 2_004, 2_004, 1]);
+    assert_eq!(reads.map(lines), [2, 1, 41, 2_004, 2_004, 1]);
     let stats = command("stats --json").output().unwrap();
     assert_says(&String::from_utf8_lossy(&stats.stderr), &["keeps its older format"]);
     assert_says(&succeeded(stats), &[r#""format":1"#, r#""records":2004"#]);
