@@ -2,19 +2,16 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 
 pub fn check_writable(path: &Path) -> Result<()> {
-    let _new_folders = path.parent().map(NewFolders::for_path);
-    create_parent(path).and_then(|()| probe(path)).map_err(cannot_write(path))
+    probe(path).map_err(cannot_write(path))
 }
 
 pub fn check_folder_writable(folder: &Path) -> Result<()> {
-    let _new_folders = NewFolders::for_path(folder);
-    let file = folder.join(format!(".probe-{}", std::process::id()));
-    create_parent(&file).and_then(|()| probe(&file)).map_err(cannot_write(folder))
+    probe(&folder.join(format!(".probe-{}", std::process::id()))).map_err(cannot_write(folder))
 }
 
 pub fn cannot_write(path: &Path) -> impl Fn(io::Error) -> anyhow::Error {
@@ -29,8 +26,7 @@ pub struct OutputFile<'a> {
 
 impl<'a> OutputFile<'a> {
     pub fn create(path: &'a Path) -> Result<Self> {
-        let file = create_parent(path).and_then(|()| File::create(path));
-        Ok(Self { path, file: BufWriter::new(file.map_err(cannot_write(path))?) })
+        Ok(Self { path, file: BufWriter::new(create_file(path)?) })
     }
 
     pub fn write(
@@ -53,39 +49,32 @@ pub fn write_buffered(
     file.write(write).and_then(|()| file.finish())
 }
 
-pub fn create_parent(path: &Path) -> io::Result<()> {
+/// Creates or empties a file, and any folders that lead to it.
+pub fn create_file(path: &Path) -> Result<File> {
+    create_parent(path).and_then(|()| File::create(path)).map_err(cannot_write(path))
+}
+
+fn create_parent(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)
 }
 
-/// Opens `path` for writing and leaves it as it was.
+/// Opens `path` for writing and leaves it as it was. Any folders that this takes are removed again,
+/// so that even a run that is killed before its first row leaves nothing behind.
 fn probe(path: &Path) -> io::Result<()> {
-    match File::create_new(path).map(drop) {
+    let new_folders =
+        Vec::from_iter(path.ancestors().skip(1).take_while(|folder| !folder.exists()));
+    let outcome = create_parent(path).and_then(|()| match File::create_new(path).map(drop) {
         Ok(()) => fs::remove_file(path),
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {
             OpenOptions::new().write(true).open(path).map(drop)
         }
         Err(error) => Err(error),
+    });
+    for folder in new_folders {
+        // This fails, as it should, if someone else has put a file there meanwhile.
+        let _ = fs::remove_dir(folder);
     }
-}
-
-/// Folders that a check is about to make, innermost first. They are removed again after it, so
-/// that even a run that is killed before its first row leaves nothing behind.
-struct NewFolders(Vec<PathBuf>);
-
-impl NewFolders {
-    fn for_path(folder: &Path) -> Self {
-        let absent = folder.ancestors().take_while(|ancestor| !ancestor.exists());
-        Self(absent.map(Path::to_path_buf).collect())
-    }
-}
-
-impl Drop for NewFolders {
-    fn drop(&mut self) {
-        for folder in &self.0 {
-            // This fails, as it should, if someone else has put a file there meanwhile.
-            let _ = fs::remove_dir(folder);
-        }
-    }
+    outcome
 }
 
 /// Writes each query's hits as a TREC run.

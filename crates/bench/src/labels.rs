@@ -43,6 +43,16 @@ pub fn grouped(count: usize) -> String {
     indicatif::HumanCount(count as u64).to_string()
 }
 
+/// [`grouped`], for a rate or a mean.
+pub fn rounded(value: f64) -> String {
+    grouped(value.round() as usize)
+}
+
+/// A share with three decimal places; empty if there is none.
+pub fn three_places(share: impl Into<Option<f64>>) -> String {
+    share.into().map(|share| format!("{share:.3}")).unwrap_or_default()
+}
+
 /// Three significant digits in the unit that suits them.
 pub fn duration(ms: f64) -> String {
     match ms {

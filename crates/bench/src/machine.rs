@@ -27,10 +27,11 @@ pub fn cache_mb() -> Option<f64> {
     (0..8).filter_map(kilobytes).max().map(|kilobytes| f64::from(kilobytes) / 1024.0)
 }
 
-/// What is saved beside every table. `data` describes the corpus.
+/// The facts that are saved beside every table. `data` describes the corpus.
 pub fn run_info(seed: u64, data: String) -> Result<RunInfo> {
     let system =
         System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
+    let cpu = system.iter().flat_map(System::cpus).next();
     let mut command: Vec<String> =
         std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
     if let Some(program) = command.first_mut() {
@@ -38,13 +39,7 @@ pub fn run_info(seed: u64, data: String) -> Result<RunInfo> {
         *program = program.rsplit(std::path::is_separator).next().unwrap_or_default().to_owned();
     }
     Ok(RunInfo {
-        cpu: system
-            .iter()
-            .flat_map(System::cpus)
-            .next()
-            .map_or("", |cpu| cpu.brand())
-            .trim()
-            .to_owned(),
+        cpu: cpu.map_or("", |cpu| cpu.brand()).trim().to_owned(),
         cores: usable_cores(),
         memory_gb: (memory().0 as f64 / 1e8).round() / 10.0,
         os: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
@@ -68,7 +63,7 @@ pub fn introduce(info: &RunInfo) {
     }
 }
 
-/// 1, 2, 4 and 8, and on a larger machine on to all of its cores.
+/// The thread counts 1, 2, 4 and 8, and on a larger machine on to all of its cores.
 pub fn default_threads() -> Vec<usize> {
     let cores = usable_cores().min(limits::MAX_THREADS);
     let doublings = std::iter::successors(Some(1), |threads| Some(threads * 2));

@@ -12,18 +12,18 @@ pub struct Workload {
     pub corpus_size: usize,
     /// Queries in one pass.
     pub num_queries: usize,
-    /// The keyword branch.
+    /// The keyword branch's time.
     pub sparse_ms: f64,
-    /// The dense branch.
+    /// The dense branch's time.
     pub dense_ms: f64,
-    /// All the rest: preparing the query, fusion and copying out the hits.
+    /// The time of all the rest: preparing the query, fusion and copying out the hits.
     pub serial_ms: f64,
-    /// One fork and join between two threads.
+    /// The time of one fork and join between two threads.
     pub fork_join_ms: f64,
 }
 
 impl Workload {
-    /// The workload that a sequential row shows.
+    /// The costs that a sequential row shows.
     pub fn of(row: &SweepRow) -> Self {
         Self {
             corpus_size: row.corpus_size,

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::CorpusFlags;
 use crate::cli::values::{MAX_REPEATS, count};
-use crate::labels::{counted, duration, grouped, interval, short};
+use crate::labels::{counted, duration, interval, rounded, short, three_places};
 use crate::measure::index::Index;
 use crate::measure::pass::{Submission, Summary, Trial, pass_times};
 use crate::measure::recall::Truth;
@@ -46,7 +46,7 @@ enum Division {
     Session,
     Agent,
     Role,
-    /// Unrelated to a record's topic and place.
+    /// This many buckets, which are unrelated to a record's topic and place.
     Buckets(i64),
     Time {
         slices: i64,
@@ -67,7 +67,7 @@ fn bucket(record: &Record, buckets: i64) -> (String, i64) {
 }
 
 impl Division {
-    /// The whole corpus comes last.
+    /// Every division that is timed. The whole corpus comes last.
     fn all(records: &[Record]) -> Vec<Self> {
         let times = || records.iter().filter_map(|record| record.timestamp_ms);
         let (start_ms, end_ms) = (times().min().unwrap_or(0), times().max().unwrap_or(0));
@@ -110,7 +110,8 @@ impl Division {
         filter
     }
 
-    /// Counting by this, rather than asking the store, keeps the check for short results honest.
+    /// The record's group. Counting by this, rather than asking the store, keeps the check for
+    /// short results honest.
     fn group(self, record: &Record) -> u64 {
         match self {
             Self::Session => hash(&record.session_id),
@@ -172,17 +173,15 @@ pub fn run(flags: &Flags) -> Result<()> {
         rows.iter().try_for_each(|row| table.append(row))?;
         report(&rows);
     }
-    print_files(&[table.path()], &[])
+    print_files(&[table.path()], &[], None)
 }
 
 fn measure(store: &MemoryStore, cases: &[Case], care: Care) -> Result<Vec<FilterRow>> {
-    let options = SearchOptions::new()
-        .ranking(Ranking::classic())
-        .top_k(TOP_K)
-        .mode(ParallelMode::Sequential);
+    let options = SearchOptions::new().ranking(Ranking::classic()).top_k(TOP_K);
+    let options = options.mode(ParallelMode::Sequential);
     let trials = cases.iter().map(|case| Trial::new(store, &case.queries, &options));
     let trials = trials.collect::<Result<Vec<_>>>()?;
-    let runners = trials.iter().map(|trial| trial.runner(&options, Submission::Batch));
+    let runners = trials.iter().map(|trial| trial.runner(Submission::Batch));
     let (samples, noise) = take_turns("timing the filters", &Vec::from_iter(runners), care.effort)?;
     noise.warning("the timing of the filters").iter().for_each(|text| warn(text));
     let unfiltered = samples.last().map_or(Vec::new(), |whole| pass_times(whole));
@@ -194,6 +193,7 @@ fn measure(store: &MemoryStore, cases: &[Case], care: Care) -> Result<Vec<Filter
         let matches = case.matches.iter().sum::<usize>() as f64 / case.queries.len() as f64;
         let slowdown = ratio_of_medians(&pass_times(samples), &unfiltered);
         let answers = trial.expected.iter().zip(&case.matches);
+        let short = answers.filter(|&(hits, &matches)| hits.len() < matches.min(TOP_K));
         Ok(FilterRow {
             corpus_size,
             filter,
@@ -207,9 +207,7 @@ fn measure(store: &MemoryStore, cases: &[Case], care: Care) -> Result<Vec<Filter
             avg_sparse_ms: medians.sparse_ms,
             avg_dense_ms: medians.dense_ms,
             recall: Truth::new(store, &case.queries)?.recall(store, &SearchOptions::new())?,
-            short_results: answers
-                .filter(|&(hits, &matches)| hits.len() < matches.min(TOP_K))
-                .count(),
+            short_results: short.count(),
             num_queries: case.queries.len(),
             slowdown: Some(slowdown.value),
             slowdown_low: slowdown.low,
@@ -220,20 +218,19 @@ fn measure(store: &MemoryStore, cases: &[Case], care: Care) -> Result<Vec<Filter
 }
 
 fn report(rows: &[FilterRow]) {
-    let cells = |row: &FilterRow| {
+    print_table(
+        rows,
         [
-            row.filter.clone(),
-            grouped(row.matches.round() as usize),
-            duration(row.p50_ms),
-            duration(row.p99_ms),
-            duration(row.avg_sparse_ms),
-            duration(row.avg_dense_ms),
-            row.recall.map(|recall| format!("{recall:.3}")).unwrap_or_default(),
-            row.short_results.to_string(),
-        ]
-    };
-    let header = ["<filter", "matches", "p50", "p99", "keywords", "vectors", "recall@10", "short"];
-    print_table(header, &Vec::from_iter(rows.iter().map(cells)));
+            ("<filter", |row| row.filter.clone()),
+            ("matches", |row| rounded(row.matches)),
+            ("p50", |row| duration(row.p50_ms)),
+            ("p99", |row| duration(row.p99_ms)),
+            ("keywords", |row| duration(row.avg_sparse_ms)),
+            ("vectors", |row| duration(row.avg_dense_ms)),
+            ("recall@10", |row| three_places(row.recall)),
+            ("short", |row| row.short_results.to_string()),
+        ],
+    );
 
     let slowdown = |row: &FilterRow| row.slowdown.unwrap_or(f64::NAN);
     let times =

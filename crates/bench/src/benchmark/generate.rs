@@ -65,10 +65,7 @@ pub fn run(flags: &Flags) -> Result<()> {
     lines.finish().and(matrix.finish())?;
 
     let (records, queries) = (counted(flags.corpus, "record"), counted(flags.queries, "query"));
-    paragraph(&format!(
-        "{records} and {queries} are in {}: {}",
-        flags.output.display(),
-        names.join(" ")
-    ));
+    let folder = flags.output.display();
+    paragraph(&format!("{records} and {queries} are in {folder}: {}", names.join(" ")));
     Ok(())
 }

@@ -88,7 +88,7 @@ pub fn run(flags: &Flags) -> Result<()> {
         }
         report_load(&pairs)?;
     }
-    print_files(&[table.path()], &[])
+    print_files(&[table.path()], &[], None)
 }
 
 /// A run with writes, and its control. `capacity` is measured once, so all read at one rate.
@@ -105,21 +105,7 @@ fn run_pair(
     let store = Index::build(&records[..size], &MemoryStore::builder())?.store;
     let capacity = match *capacity {
         Some(capacity) => capacity,
-        None => {
-            let measured = *capacity.insert(load::read_capacity(
-                &store,
-                queries,
-                &options,
-                flags.duration() / 50,
-            )?);
-            paragraph(&format!(
-                "A reader can answer {} queries a second, and {} sends {:.0}% of that.",
-                grouped(measured as usize),
-                if flags.readers == 1 { "it".into() } else { format!("each of {}", flags.readers) },
-                100.0 * flags.read_load
-            ));
-            measured
-        }
+        None => *capacity.insert(measure_capacity(flags, &store, queries, &options)?),
     };
     let per_second = capacity * flags.read_load * flags.readers as f64;
     let mut reads = Reads {
@@ -148,4 +134,21 @@ fn run_pair(
         ..control
     };
     Ok([mixed, control])
+}
+
+/// The queries a second that one reader can answer, which it also prints.
+fn measure_capacity(
+    flags: &Flags,
+    store: &MemoryStore,
+    queries: &[Query],
+    options: &SearchOptions,
+) -> Result<f64> {
+    let capacity = load::read_capacity(store, queries, options, flags.duration() / 50)?;
+    paragraph(&format!(
+        "A reader can answer {} queries a second, and {} sends {:.0}% of that.",
+        grouped(capacity as usize),
+        if flags.readers == 1 { "it".into() } else { format!("each of {}", flags.readers) },
+        100.0 * flags.read_load
+    ));
+    Ok(capacity)
 }

@@ -21,7 +21,7 @@ use crate::cli::values::{MAX_QUERIES, MAX_RECORDS, count};
 use crate::cli::{exit_status, rising};
 use crate::data::Documents;
 use crate::machine;
-use crate::study::{Care, print_files_in};
+use crate::study::{Care, print_files};
 use crate::tables::{Row, TableWriter};
 use crate::terminal::heading;
 
@@ -86,7 +86,7 @@ pub fn main() -> ExitCode {
         Some(Command::Generate(flags)) => generate::run(&flags),
         Some(Command::Passes(flags)) => passes::run(&flags),
         Some(Command::Plot { files, encoding }) => {
-            print_files_in(&Vec::from_iter(files.iter().map(Path::new)), &[], encoding)
+            print_files(&Vec::from_iter(files.iter().map(Path::new)), &[], encoding)
         }
     })
 }
@@ -119,7 +119,7 @@ impl CorpusFlags {
     fn care(&self, repeats: Option<usize>) -> Result<Care> {
         /// Each setup keeps its queries' expected hits.
         const HITS_KEPT: usize = 100;
-        let care = Care::new(self.quick).with(self.queries, repeats);
+        let care = Care::new(self.quick, self.queries, repeats);
         machine::ensure_queries_fit(care.queries, HITS_KEPT, self.dim).map(|()| care)
     }
 

@@ -11,7 +11,7 @@ use memlane_core::{
 use super::CorpusFlags;
 use crate::cli::rising;
 use crate::cli::values::{MAX_REPEATS, count};
-use crate::labels::{counted, duration, grouped, interval};
+use crate::labels::{counted, duration, grouped, interval, three_places};
 use crate::measure::index::Index;
 use crate::measure::pass::{Submission, Trial, pass_times};
 use crate::measure::recall::Truth;
@@ -53,7 +53,8 @@ struct Setup {
 }
 
 impl Flags {
-    /// instant-distance returns only ef nodes, and the store would scan for the rest.
+    /// The widths of instant-distance, raised to the number of hits: it returns only ef nodes, and
+    /// the store would scan for the rest.
     fn reference_widths(&self) -> Vec<usize> {
         let widths = rising(&self.reference_ef, &[10, 32, 100]);
         rising(&Vec::from_iter(widths.iter().map(|&ef| ef.max(self.candidates).max(10))), &[])
@@ -75,13 +76,10 @@ impl Flags {
         let mut setups =
             Vec::from_iter(widths.iter().map(|&ef| setup(DenseBackend::Tuned, ef, tuned.clone())));
         for ef in self.reference_widths() {
-            let builder =
-                MemoryStore::builder().dense_backend(DenseBackend::InstantDistance).ef(ef);
-            setups.push(setup(
-                DenseBackend::InstantDistance,
-                ef,
-                Index::build(records, &builder)?.into(),
-            ));
+            let backend = DenseBackend::InstantDistance;
+            let index =
+                Index::build(records, &MemoryStore::builder().dense_backend(backend).ef(ef))?;
+            setups.push(setup(backend, ef, index.into()));
         }
         Ok(setups)
     }
@@ -97,16 +95,19 @@ pub fn run(flags: &Flags) -> Result<()> {
         let queries = documents.corpus.queries(care.queries, size);
         let (rows, times) = measure(&flags.setups(&documents.records(size))?, &queries, care)?;
         rows.iter().try_for_each(|row| table.append(row))?;
-        let cells = |row: &RecallRow| {
-            let (recall, rate) =
-                (format!("{:.3}", row.recall), grouped(row.throughput_qps as usize));
-            [row.engine.clone(), row.ef.to_string(), recall, rate, duration(row.build_ms)]
-        };
-        let header = ["<back end", "ef", "recall@10", "queries/s", "build"];
-        print_table(header, &Vec::from_iter(rows.iter().map(cells)));
+        print_table(
+            &rows,
+            [
+                ("<back end", |row| row.engine.clone()),
+                ("ef", |row| row.ef.to_string()),
+                ("recall@10", |row| three_places(row.recall)),
+                ("queries/s", |row| grouped(row.throughput_qps as usize)),
+                ("build", |row| duration(row.build_ms)),
+            ],
+        );
         comparisons(&rows, &times).iter().for_each(|sentence| bullet(sentence));
     }
-    print_files(&[table.path()], &[])
+    print_files(&[table.path()], &[], None)
 }
 
 /// Each setup's row, and its time for a pass in each repeat.
@@ -118,12 +119,8 @@ fn measure(
     let truth = Truth::new(&setups[0].index.store, queries)?;
     let trials = setups.iter().map(|setup| Trial::new(&setup.index.store, queries, &setup.options));
     let trials = trials.collect::<Result<Vec<_>>>()?;
-    let runners = trials
-        .iter()
-        .zip(setups)
-        .map(|(trial, setup)| trial.runner(&setup.options, Submission::Batch));
-    let (samples, noise) =
-        take_turns("timing the back ends", &Vec::from_iter(runners), care.effort)?;
+    let runners = Vec::from_iter(trials.iter().map(|trial| trial.runner(Submission::Batch)));
+    let (samples, noise) = take_turns("timing the back ends", &runners, care.effort)?;
     noise.warning("this comparison").iter().for_each(|text| warn(text));
     let times: Vec<_> = samples.iter().map(|samples| pass_times(samples)).collect();
     let query_ms = vec![1e3 * queries.len() as f64; care.effort.repeats];

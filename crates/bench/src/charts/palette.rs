@@ -19,15 +19,18 @@ const MODES: [(&str, Look); 6] = [
 
 /// Paul Tol's muted colours, for everything that is not a mode.
 const OTHERS: [Look; 7] = [
-    Look::new(Colour(51, 34, 136), Marker::Circle),
+    Look::new(INDIGO, Marker::Circle),
     Look::new(Colour(204, 102, 119), Marker::Square),
     Look::new(Colour(68, 170, 153), Marker::TriangleUp),
     Look::new(Colour(153, 153, 51), Marker::Diamond),
-    Look::new(Colour(136, 34, 85), Marker::TriangleDown),
-    Look::new(Colour(136, 204, 238), Marker::Cross),
+    Look::new(WINE, Marker::TriangleDown),
+    Look::new(CYAN, Marker::Cross),
     Look::new(Colour(17, 119, 51), Marker::Star),
 ];
 
+pub const INDIGO: Colour = Colour(51, 34, 136);
+pub const WINE: Colour = Colour(136, 34, 85);
+pub const CYAN: Colour = Colour(136, 204, 238);
 pub const GREY: Colour = Colour(119, 119, 119);
 pub const GUIDE: Look = Look::line(GREY, Stroke::Guide);
 pub const OVERSUBSCRIBED: Colour = Colour(240, 240, 240);

@@ -35,15 +35,9 @@ impl InputFlags {
                 "--embedder minilm needs --input; generated records bring their own vectors";
             anyhow::bail!(super::UsageError(message.into()));
         }
-        let options = ReadOptions {
-            metric,
-            columns: self.columns.clone(),
-            session: None,
-            encoding: self.encoding,
-        };
-        self.input
-            .as_ref()
-            .map(|path| Input::read(path, self.vectors.as_deref(), &options, self.embedder))
-            .transpose()
+        let Some(path) = &self.input else { return Ok(None) };
+        let columns = self.columns.clone();
+        let options = ReadOptions { metric, columns, session: None, encoding: self.encoding };
+        Input::read(path, self.vectors.as_deref(), &options, self.embedder).map(Some)
     }
 }

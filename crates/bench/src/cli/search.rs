@@ -25,7 +25,7 @@ pub struct SearchFlags {
 }
 
 impl SearchFlags {
-    /// The branch and the ef are left to the caller, which may set the ef on the store.
+    /// The options but for the branch and the ef, since a caller may set the ef on the store.
     pub fn options(&self) -> SearchOptions {
         SearchOptions::new().top_k(self.top_k).candidates(self.candidates).ranking(self.ranking)
     }

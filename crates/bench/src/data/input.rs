@@ -119,7 +119,7 @@ fn read_matrix(
     Ok(read_vectors(matrix, lines, metric)?)
 }
 
-/// Adding an id again replaces the record, so only the last of each counts.
+/// Keeps only the last record with each id, as adding an id again replaces the record.
 fn drop_replaced(records: &mut Vec<Record>, path: &Path) {
     let (before, mut seen) = (records.len(), HashSet::new());
     records.reverse();

@@ -11,9 +11,8 @@ const MAX_WORDS: usize = 8;
 /// Text without spaces is one long word.
 const MAX_WORD_CHARS: usize = 40;
 
-/// Queries that are short passages of records, embedded by `source`.
-/// If the vectors are a file's own, it
-/// gets that record's, moved a quarter of the way to another record's so that it is not a copy.
+/// Queries that are short passages of records, embedded by `source`. If the vectors are a file's
+/// own, a query gets its record's, moved a quarter of the way to another's so that it is no copy.
 pub fn stand_in_queries(
     records: &[Record],
     source: &VectorSource,

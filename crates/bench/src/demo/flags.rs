@@ -70,15 +70,12 @@ impl Flags {
     }
 
     pub fn care(&self) -> Care {
-        Care::new(self.quick).with(self.queries, self.repeats)
+        Care::new(self.quick, self.queries, self.repeats)
     }
 
     pub fn ranking(&self) -> Ranking {
-        self.ranking.unwrap_or(if self.ask.is_some() {
-            Ranking::balanced()
-        } else {
-            Ranking::classic()
-        })
+        let default = if self.ask.is_some() { Ranking::balanced() } else { Ranking::classic() };
+        self.ranking.unwrap_or(default)
     }
 
     pub fn options(&self) -> SearchOptions {

@@ -26,7 +26,7 @@ pub struct History {
     pub source: VectorSource,
     pub description: String,
     pub now_ms: i64,
-    /// Only a generated history has these two.
+    /// The planted facts. Like `generated_queries`, they are empty unless the history is generated.
     pub facts: Vec<PlantedFact>,
     generated_queries: Vec<Query>,
 }
@@ -82,9 +82,8 @@ impl History {
 
     /// The query, with a vector if the source of the records' vectors can make one.
     pub fn query(&self, text: &str) -> Result<Query> {
-        let mut query = [Query::new(text).with_now_ms(self.now_ms)];
-        self.source.fill_queries(&mut query)?;
-        let [query] = query;
+        let mut query = Query::new(text).with_now_ms(self.now_ms);
+        self.source.fill_queries([&mut query])?;
         Ok(query)
     }
 

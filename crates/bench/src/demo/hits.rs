@@ -8,7 +8,7 @@ use memlane_core::{Analyzer, BranchHit, Hit, Record};
 
 use crate::terminal::{WIDTH, clip, indented};
 
-/// What the numbers before a hit's text take.
+/// The columns that the numbers before a hit's text take.
 const NUMBERS_WIDTH: usize = 41;
 /// The words that a snippet shows before the first one that matches.
 const LEAD_WORDS: usize = 3;
@@ -34,7 +34,7 @@ fn rank(place: Option<BranchHit>) -> String {
     place.map_or("-".into(), |place| format!("#{}", place.rank))
 }
 
-/// What matched, in `width` columns.
+/// The part of the hit that matched, in `width` columns.
 pub fn excerpt(hit: &Hit, question: &str, width: usize) -> String {
     let part = hit.matched_part(question);
     // A log's repeated lines would fill the space before the one that matters.
@@ -75,7 +75,7 @@ pub fn print_header() {
     say!("{}", style("     score words  vec recency import. age").dim());
 }
 
-/// One line each, under [`print_header`].
+/// Prints a line for each hit, under [`print_header`].
 pub fn print_brief(hits: &[Hit], question: &str, now_ms: i64) {
     for hit in hits {
         say!(

@@ -21,8 +21,9 @@ use crate::data::VectorSource;
 use crate::labels::{counted, duration, grouped, measure};
 use crate::machine;
 use crate::measure::index::Index;
+use crate::measure::modes::Timings;
 use crate::measure::ms;
-use crate::study::{Measured, Study, print_modes};
+use crate::study::{Study, print_modes};
 use crate::terminal::{bullet, clip, heading, paragraph};
 
 /// Runs the program.
@@ -109,7 +110,8 @@ fn tour(flags: &Flags) -> Result<()> {
     let measured = study.measure(&index, &queries)?;
     study.measure_bounds(&index, &queries)?;
     let width = study.plan.full_width();
-    print_modes(measured.rows.iter().filter(|r| r.mode == "sequential" || r.num_threads == width));
+    let shown = measured.rows.iter().filter(|r| r.mode == "sequential" || r.num_threads == width);
+    print_modes(&Vec::from_iter(shown.cloned()));
     report_checks(&measured, study.plan.threads.len(), index.store.stats().graphs > 0);
 
     if !flags.no_concurrent {
@@ -120,8 +122,8 @@ fn tour(flags: &Flags) -> Result<()> {
     study.finish(None)
 }
 
-/// A difference would have ended the run with an error.
-fn report_checks(measured: &Measured, thread_counts: usize, has_graph: bool) {
+/// Says that the modes agree, as a difference would have ended the run with an error.
+fn report_checks(measured: &Timings, thread_counts: usize, has_graph: bool) {
     bullet(&format!(
         "The modes agree: on {}, all {} timed searches gave the sequential hits and scores.",
         counted(thread_counts, "thread count"),

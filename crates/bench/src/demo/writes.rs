@@ -17,7 +17,7 @@ use crate::terminal::paragraph;
 const WRITES_PER_SECOND: usize = 2_000;
 const READ_LOAD: f64 = 0.25;
 
-/// `complete` holds all of `records`, which makes it the control.
+/// Shows reads during writes. `complete` holds all of `records`, which makes it the control.
 pub fn show(
     complete: &MemoryStore,
     records: &[Record],
@@ -45,8 +45,6 @@ pub fn show(
         store.wait_for_merges();
         Ok(MixedRow { recall, ..row })
     };
-    report_load(&[[
-        run(&growing, Some(&Writes { records: later, schedule }))?,
-        run(complete, None)?,
-    ]])
+    let mixed = run(&growing, Some(&Writes { records: later, schedule }))?;
+    report_load(&[[mixed, run(complete, None)?]])
 }

@@ -14,16 +14,16 @@ pub struct Index {
 }
 
 impl Index {
-    /// Builds on all cores.
+    /// Indexes the records on all cores, and shows a progress bar.
     pub fn build(records: &[Record], builder: &StoreBuilder) -> Result<Self> {
         const STEPS: usize = 1_000;
         let bar = progress::bar("building indexes", STEPS);
-        Self::build_telling(records, builder, &|share| {
+        Self::build_with_progress(records, builder, &|share| {
             bar.set_position((share * STEPS as f64) as u64);
         })
     }
 
-    fn build_telling(
+    fn build_with_progress(
         records: &[Record],
         builder: &StoreBuilder,
         progress: &(dyn Fn(f64) + Sync),
@@ -58,7 +58,9 @@ pub fn build_speedups(
     for _ in 0..repeats {
         for (&threads, times) in threads.iter().zip(&mut times) {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
-            times.push(pool.install(|| Index::build_telling(records, builder, &|_| ()))?.build_ms);
+            times.push(
+                pool.install(|| Index::build_with_progress(records, builder, &|_| ()))?.build_ms,
+            );
             bar.inc(1);
         }
     }

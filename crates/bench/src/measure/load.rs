@@ -27,13 +27,13 @@ pub struct Reads<'a> {
 }
 
 pub struct Writes<'a> {
-    /// One for each request of the schedule, with ids that are new to the store.
+    /// A record for each request of the schedule, with ids that are new to the store.
     pub records: &'a [Record],
     pub schedule: Schedule,
 }
 
 pub struct Outcome {
-    /// Complete but for `recall`.
+    /// The run's row, complete but for `recall`.
     pub row: MixedRow,
     /// Which of the records were written, in order.
     pub written: Vec<usize>,
@@ -49,11 +49,11 @@ pub fn read_capacity(
     let trial = Trial::new(store, queries, options)?;
     let effort = Effort { repeats: 3, sample_time };
     let (samples, _) =
-        take_turns("timing a reader", &[trial.runner(options, Submission::OneAtATime)], effort)?;
+        take_turns("timing a reader", &[trial.runner(Submission::OneAtATime)], effort)?;
     Ok(1e3 * queries.len() as f64 / Summary::of(&samples[0]).pass_ms)
 }
 
-/// Without `writes` this is the read-only control.
+/// Serves `reads` beside `writes`. Without `writes` this is the read-only control.
 pub fn run(store: &MemoryStore, reads: &Reads, writes: Option<&Writes>) -> Result<Outcome> {
     store.search_batch(reads.queries, &reads.options)?;
     let (before, late_writes) = (store.stats(), AtomicUsize::new(0));
@@ -89,6 +89,7 @@ pub fn run(store: &MemoryStore, reads: &Reads, writes: Option<&Writes>) -> Resul
     let [read_p50_ms, read_p95_ms, read_p99_ms] = latencies(&read).usual_percentiles();
     let [write_p50_ms, write_p95_ms, write_p99_ms] =
         latencies(&written).usual_percentiles().map(|ms| writes.map(|_| ms));
+    let all_latencies = read.latencies_ms.iter().chain(&written.latencies_ms).copied();
     let row = MixedRow {
         corpus_size: before.records,
         final_size: after.records,
@@ -104,11 +105,7 @@ pub fn run(store: &MemoryStore, reads: &Reads, writes: Option<&Writes>) -> Resul
         write_p50_ms,
         write_p95_ms,
         write_p99_ms,
-        longest_stall_ms: read
-            .latencies_ms
-            .iter()
-            .chain(&written.latencies_ms)
-            .fold(0.0, |a, &b| b.max(a)),
+        longest_stall_ms: all_latencies.fold(0.0, f64::max),
         writes: written.answered.len(),
         late_writes: late_writes.into_inner(),
         lost_writes: written.answered.iter().filter(is_lost).count(),

@@ -9,21 +9,21 @@ use super::stats::median;
 use super::timed;
 
 pub const LINE_BYTES: usize = 64;
-/// Several times a large last-level cache.
+/// The lines that are read: several times a large last-level cache.
 const LINES: usize = (256 << 20) / LINE_BYTES;
 const STEPS: usize = 100_000;
-/// More misses than a core can have outstanding.
+/// The chains that are followed at once: more misses than a core can have outstanding.
 const CHAINS: usize = 32;
 
 type Line = [u64; LINE_BYTES / size_of::<u64>()];
 
 #[derive(Debug, Clone, Copy, serde::Serialize)]
 pub struct MemorySpeed {
-    /// Reading in order.
+    /// The rate of reading in order.
     pub stream_gb_s: f64,
-    /// Reading lines from all over, many at once.
+    /// The rate of reading lines from all over, many at once.
     pub scattered_gb_s: f64,
-    /// One read that depends on the one before.
+    /// The time of one read that depends on the one before.
     pub latency_ns: f64,
 }
 

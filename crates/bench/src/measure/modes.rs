@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
-use memlane_core::{ParallelMode, SearchOptions, ThreadPool, usable_cores};
+use memlane_core::{Hit, ParallelMode, SearchOptions, ThreadPool, usable_cores};
 
 use super::noise::Noise;
 use super::pass::{Runner, Sample, Submission, Summary, Trial, pass_times};
@@ -30,33 +30,26 @@ impl Plan {
     }
 }
 
+/// The outcome of timing the modes on one corpus.
 pub struct Timings {
-    /// The sequential row comes first.
+    /// A row for each mode and thread count. The sequential one comes first.
     pub rows: Vec<SweepRow>,
     pub noise: Noise,
     /// Timed searches whose hits were compared with the sequential ones.
     pub answers_checked: usize,
+    /// Each query's hits, on which all modes agreed.
+    pub hits: Vec<Vec<Hit>>,
 }
 
-struct Setup {
-    mode: ParallelMode,
-    threads: usize,
-    submission: Submission,
-    options: SearchOptions,
-}
-
-fn setups(plan: &Plan) -> Result<Vec<Setup>> {
-    let mut setups = Vec::new();
+/// A runner for each mode and thread count. One that submits single queries follows its batch's.
+fn runners<'a>(trial: &'a Trial, plan: &Plan) -> Result<Vec<(ParallelMode, Runner<'a>)>> {
+    let mut runners = Vec::new();
     let mut add = |mode, pool: &ThreadPool| {
         let (threads, options) = (pool.threads(), plan.options.clone().mode(mode).pool(pool));
-        setups.push(Setup {
-            mode,
-            threads,
-            submission: Submission::Batch,
-            options: options.clone(),
-        });
+        let runner = |submission| Runner { trial, options: options.clone(), submission, threads };
+        runners.push((mode, runner(Submission::Batch)));
         if mode == ParallelMode::Sequential || threads == plan.full_width() {
-            setups.push(Setup { mode, threads, submission: Submission::OneAtATime, options });
+            runners.push((mode, runner(Submission::OneAtATime)));
         }
     };
     add(ParallelMode::Sequential, &ThreadPool::new(1)?);
@@ -67,28 +60,22 @@ fn setups(plan: &Plan) -> Result<Vec<Setup>> {
     for &mode in ParallelMode::ALL.iter().filter(is_wanted) {
         pools.iter().for_each(|pool| add(mode, pool));
     }
-    Ok(setups)
+    Ok(runners)
 }
 
 /// `shared` holds the columns that all rows of this corpus have in common.
-pub fn measure(trial: &Trial, plan: &Plan, shared: &SweepRow) -> Result<Timings> {
-    let fork_join_ms = fork_join_ms()?;
-    let setups = setups(plan)?;
-    let runners = setups.iter().map(|&Setup { threads, submission, ref options, .. }| Runner {
-        trial,
-        options,
-        submission,
-        threads,
-    });
-    let (samples, noise) = take_turns("timing the modes", &Vec::from_iter(runners), plan.effort)?;
+pub fn measure(trial: Trial, plan: &Plan, shared: &SweepRow) -> Result<Timings> {
+    let shared = SweepRow { fork_join_ms: fork_join_ms()?, ..shared.clone() };
+    let (modes, runners): (Vec<_>, Vec<_>) = runners(&trial, plan)?.into_iter().unzip();
+    let (samples, noise) = take_turns("timing the modes", &runners, plan.effort)?;
 
     let mut rows: Vec<SweepRow> = Vec::new();
-    for (setup, own) in setups.iter().zip(&samples) {
-        match (setup.submission, rows.last_mut()) {
+    for ((mode, runner), own) in modes.into_iter().zip(runners).zip(&samples) {
+        match (runner.submission, rows.last_mut()) {
             (Submission::OneAtATime, Some(row)) => {
                 row.single_query_ms = Some(median(pass_times(own)) / shared.num_queries as f64);
             }
-            _ => rows.push(SweepRow { fork_join_ms, ..row(setup, own, &samples[0], shared) }),
+            _ => rows.push(row(mode, runner.threads, own, &samples[0], &shared)),
         }
     }
     let workload = Workload::of(&rows[0]);
@@ -96,26 +83,29 @@ pub fn measure(trial: &Trial, plan: &Plan, shared: &SweepRow) -> Result<Timings>
         let cores = row.num_threads.min(usable_cores());
         row.predicted_speedup = workload.speedup_limit(&row.mode, cores);
     }
-    Ok(Timings {
-        rows,
-        noise,
-        answers_checked: samples.iter().flatten().map(Sample::searches).sum(),
-    })
+    let answers_checked = samples.iter().flatten().map(Sample::searches).sum();
+    Ok(Timings { rows, noise, answers_checked, hits: trial.expected })
 }
 
-fn row(setup: &Setup, own: &[Sample], baseline: &[Sample], shared: &SweepRow) -> SweepRow {
+fn row(
+    mode: ParallelMode,
+    threads: usize,
+    own: &[Sample],
+    baseline: &[Sample],
+    shared: &SweepRow,
+) -> SweepRow {
     let medians = Summary::of(own);
     let [p50, p95, p99] = medians.percentiles;
     let speedup = ratio_of_medians(&pass_times(baseline), &pass_times(own));
-    let oversubscribed = setup.threads > usable_cores();
+    let oversubscribed = threads > usable_cores();
     SweepRow {
-        num_threads: setup.threads,
-        mode: setup.mode.to_string(),
+        num_threads: threads,
+        mode: mode.to_string(),
         total_ms: medians.pass_ms,
         avg_latency_ms: medians.latency_ms,
         throughput_qps: 1e3 * shared.num_queries as f64 / medians.pass_ms,
         speedup: speedup.value,
-        efficiency: 100.0 * speedup.value / setup.threads as f64,
+        efficiency: 100.0 * speedup.value / threads as f64,
         avg_sparse_ms: medians.sparse_ms,
         avg_dense_ms: medians.dense_ms,
         avg_fusion_ms: medians.fusion_ms,
@@ -125,7 +115,7 @@ fn row(setup: &Setup, own: &[Sample], baseline: &[Sample], shared: &SweepRow) ->
         speedup_low: speedup.low,
         speedup_high: speedup.high,
         oversubscribed: Some(oversubscribed),
-        karp_flatt: karp_flatt(speedup.value, setup.threads).filter(|_| !oversubscribed),
+        karp_flatt: karp_flatt(speedup.value, threads).filter(|_| !oversubscribed),
         ..shared.clone()
     }
 }

@@ -23,8 +23,9 @@ pub enum Submission {
 pub struct Trial<'a> {
     store: &'a MemoryStore,
     queries: &'a [Query],
+    options: SearchOptions,
     pub expected: Vec<Vec<Hit>>,
-    /// What finding those took: a first guess at the time of a pass.
+    /// The time that finding the expected hits took: a first guess at the time of a pass.
     pub pass_ms: f64,
 }
 
@@ -35,29 +36,29 @@ impl<'a> Trial<'a> {
         queries: &'a [Query],
         options: &SearchOptions,
     ) -> Result<Self> {
-        let options = options.clone().mode(ParallelMode::Sequential);
-        let (results, pass_ms) = timed(|| store.search_batch(queries, &options));
+        let sequential = options.clone().mode(ParallelMode::Sequential);
+        let (results, pass_ms) = timed(|| store.search_batch(queries, &sequential));
         let expected = results?.into_iter().map(|result| result.hits).collect();
-        Ok(Self { store, queries, expected, pass_ms })
+        Ok(Self { store, queries, options: options.clone(), expected, pass_ms })
     }
 
-    /// On one thread.
-    pub fn runner(&'a self, options: &'a SearchOptions, submission: Submission) -> Runner<'a> {
-        Runner { trial: self, options, submission, threads: 1 }
+    /// A runner on one thread, with the options that the trial was made with.
+    pub fn runner(&self, submission: Submission) -> Runner<'_> {
+        Runner { trial: self, options: self.options.clone(), submission, threads: 1 }
     }
 }
 
 /// One way to answer a trial's queries.
 pub struct Runner<'a> {
     pub trial: &'a Trial<'a>,
-    pub options: &'a SearchOptions,
+    pub options: SearchOptions,
     pub submission: Submission,
     pub threads: usize,
 }
 
 impl Runner<'_> {
     fn search(&self, queries: &[Query]) -> memlane_core::Result<Vec<SearchResult>> {
-        let (store, options) = (self.trial.store, self.options);
+        let (store, options) = (self.trial.store, &self.options);
         match self.submission {
             Submission::Batch => store.search_batch(queries, options),
             Submission::OneAtATime => {
@@ -83,9 +84,8 @@ impl Runner<'_> {
         let (results, wall_ms) = timed(|| self.search(&self.trial.queries[queries.clone()]));
         let results = results?;
         let hits = |index: usize| results.get(index - queries.start).map(|result| &result.hits);
-        if let Some(index) =
-            queries.clone().find(|&index| hits(index) != Some(&self.trial.expected[index]))
-        {
+        let differs = |&index: &usize| hits(index) != Some(&self.trial.expected[index]);
+        if let Some(index) = queries.clone().find(differs) {
             bail!(
                 "query {} got other hits than in sequential mode, which is a bug; it ran with {:?}",
                 index + 1,
@@ -168,7 +168,8 @@ mod tests {
         let queries = ["plum", "plum", "kiwi"].map(Query::new);
         let trial = Trial::new(&store, &queries, &SearchOptions::new()).unwrap();
         let mut sample = Sample::new(1);
-        let mut run = |options| trial.runner(&options, Submission::Batch).run(1..3, &mut sample);
+        let mut run =
+            |options| Runner { options, ..trial.runner(Submission::Batch) }.run(1..3, &mut sample);
         run(SearchOptions::new()).unwrap();
         let error = run(SearchOptions::new().top_k(1)).unwrap_err();
         assert!(error.to_string().contains("query 3"), "{error}");

@@ -14,8 +14,7 @@ pub fn measure(store: &MemoryStore, queries: &[Query], plan: &Plan) -> Result<(E
     let own = plan.options.clone().mode(ParallelMode::Sequential);
     let classic = own.clone().ranking(Ranking::classic());
     let trials = [Trial::new(store, queries, &own)?, Trial::new(store, queries, &classic)?];
-    let runners = [(&trials[0], &own), (&trials[1], &classic)];
-    let runners = runners.map(|(trial, options)| trial.runner(options, Submission::OneAtATime));
+    let runners = trials.each_ref().map(|trial| trial.runner(Submission::OneAtATime));
     let (samples, noise) = take_turns("timing the rankings", &runners, plan.effort)?;
     Ok((ratio_of_medians(&pass_times(&samples[0]), &pass_times(&samples[1])), noise))
 }

@@ -35,7 +35,7 @@ impl Truth {
         Ok(Self { queries, scores: all })
     }
 
-    /// `None` if no query has any neighbour. `store` must hold the same records.
+    /// The recall of `store`, which must hold the same records; `None` if no query has a neighbour.
     pub fn recall(&self, store: &MemoryStore, options: &SearchOptions) -> Result<Option<f64>> {
         Ok(share_found(&scores(store, &self.queries, options)?, &self.scores))
     }

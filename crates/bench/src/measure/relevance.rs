@@ -14,7 +14,7 @@ pub struct Marks {
 }
 
 impl Marks {
-    /// `ranked` has no repeats, and `relevant` at least one grade.
+    /// Scores a ranking. `ranked` has no repeats, and `relevant` at least one grade.
     pub fn of(ranked: &[&str], relevant: &BTreeMap<String, u32>, outdated: &[String]) -> Self {
         let grades = Vec::from_iter(ranked.iter().map(|&id| relevant.get(id).map_or(0, |g| *g)));
         let found = |depth| grades.iter().take(depth).filter(|&&grade| grade > 0).count() as f64;

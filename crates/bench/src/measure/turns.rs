@@ -18,7 +18,7 @@ use super::steal::Steal;
 use super::{cores, ms};
 use crate::terminal::progress;
 
-/// Long enough that starting and ending a turn cost next to nothing.
+/// The length of a turn: long enough that starting and ending a turn cost next to nothing.
 const TURN_MS: f64 = 4.0;
 /// With fewer queries in a slice, threads would idle noticeably while the last one ends.
 const QUERIES_PER_THREAD: usize = 32;

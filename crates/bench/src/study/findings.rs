@@ -1,7 +1,7 @@
 //! Puts what the rows show into sentences. Rows with more threads than cores count in none but
 //! the sentence about them.
 
-use crate::labels::{counted, duration, grouped, listed};
+use crate::labels::{counted, duration, listed, rounded};
 use crate::model::Workload;
 use crate::tables::{BuildRow, MixedRow, SweepRow};
 
@@ -12,7 +12,8 @@ struct Size<'a> {
     widest: Vec<&'a SweepRow>,
 }
 
-fn fits(row: &SweepRow) -> bool {
+/// Whether each of the row's threads had a core.
+pub fn fits(row: &SweepRow) -> bool {
     row.oversubscribed != Some(true)
 }
 
@@ -169,10 +170,13 @@ pub fn of_builds(rows: &[BuildRow]) -> Option<String> {
 
 pub fn of_load(mixed: &MixedRow, control: &MixedRow) -> String {
     let (achieved, target) = (mixed.achieved_write_rate, mixed.target_write_rate);
-    let rate = |per_second: f64| grouped(per_second.round() as usize);
     let pace = match achieved < 0.97 * target {
-        true => format!("{} of the {} writes a second that were due", rate(achieved), rate(target)),
-        false => format!("{} writes a second", rate(target)),
+        true => format!(
+            "{} of the {} writes a second that were due",
+            rounded(achieved),
+            rounded(target)
+        ),
+        false => format!("{} writes a second", rounded(target)),
     };
     format!(
         "Under {pace}, read p50 is {:.2}× and p99 {:.2}× the control's. Of {}, across {} and {}, \

@@ -1,6 +1,6 @@
 //! Says what bounds each branch, from how near it comes to the memory's measured speed.
 
-use crate::labels::{grouped, measure};
+use crate::labels::{measure, rounded};
 use crate::measure::bounds::{Pace, ReadRates};
 use crate::measure::memory::MemorySpeed;
 
@@ -38,7 +38,7 @@ pub fn sentences(rates: ReadRates, memory: MemorySpeed, cache_mb: Option<f64>) -
         format!(
             "{name} scores {} {items} at {} ns each: {}. With its data in the cache it takes \
              {:.0}% less time, so {bound}.",
-            grouped(pace.items_per_query.round() as usize),
+            rounded(pace.items_per_query),
             measure(pace.ns_per_item),
             against(pace.gb_s, limit),
             100.0 * pace.cold_share

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
-use memlane_core::{Branch, Hit, Query, Record, StoreBuilder, usable_cores};
-pub use report::{print_files, print_files_in, print_modes, report_load};
+use memlane_core::{Branch, Query, Record, StoreBuilder, usable_cores};
+pub use report::{print_files, print_modes, report_load};
 
 use crate::cli::check_apart;
 use crate::labels::{counted, interval};
@@ -17,7 +17,7 @@ use crate::machine;
 use crate::measure::bounds::ReadRates;
 use crate::measure::index::{Index, build_speedups};
 use crate::measure::memory::MemorySpeed;
-use crate::measure::modes::{self, Plan};
+use crate::measure::modes::{self, Plan, Timings};
 use crate::measure::pass::Trial;
 use crate::measure::ranking_cost;
 use crate::measure::recall::Truth;
@@ -38,18 +38,15 @@ pub struct Care {
 }
 
 impl Care {
-    pub fn new(quick: bool) -> Self {
-        let effort = |repeats, ms| Effort { repeats, sample_time: Duration::from_millis(ms) };
-        match quick {
-            true => Self { queries: 250, effort: effort(5, 10), build_records: 2_500 },
-            false => Self { queries: 1_000, effort: effort(9, 100), build_records: 20_000 },
+    /// The defaults for a quick or a full run, but for the counts that the user has set.
+    pub fn new(quick: bool, queries: Option<usize>, repeats: Option<usize>) -> Self {
+        let repeats = repeats.unwrap_or(if quick { 5 } else { 9 });
+        let sample_time = Duration::from_millis(if quick { 10 } else { 100 });
+        Self {
+            queries: queries.unwrap_or(if quick { 250 } else { 1_000 }),
+            effort: Effort { repeats, sample_time },
+            build_records: if quick { 2_500 } else { 20_000 },
         }
-    }
-
-    /// These settings, with the numbers of queries and repeats that the user has set.
-    pub fn with(self, queries: Option<usize>, repeats: Option<usize>) -> Self {
-        let effort = Effort { repeats: repeats.unwrap_or(self.effort.repeats), ..self.effort };
-        Self { queries: queries.unwrap_or(self.queries), effort, ..self }
     }
 }
 
@@ -63,19 +60,11 @@ pub struct Study {
     rates: ReadRates,
 }
 
-/// What one corpus gave.
-pub struct Measured {
-    pub rows: Vec<SweepRow>,
-    pub answers_checked: usize,
-    /// Each query's hits, on which all modes agreed.
-    pub hits: Vec<Vec<Hit>>,
-}
-
 fn sample_of(queries: &[Query]) -> &[Query] {
     &queries[..queries.len().min(RECALL_QUERIES)]
 }
 
-/// `DIR/NAME_build.csv`
+/// The table of build times beside `DIR/NAME.csv`, which is `DIR/NAME_build.csv`.
 fn build_table(output: &Path) -> Result<PathBuf> {
     let mut name = chart_folder(output)?.into_os_string();
     name.push("_build.csv");
@@ -105,7 +94,7 @@ impl Study {
     }
 
     /// Times the modes on one corpus, and saves its rows.
-    pub fn measure(&mut self, index: &Index, queries: &[Query]) -> Result<Measured> {
+    pub fn measure(&mut self, index: &Index, queries: &[Query]) -> Result<Timings> {
         let (store, options) = (&index.store, &self.plan.options);
         let recall = match self.branch {
             Branch::Sparse => None,
@@ -119,8 +108,7 @@ impl Study {
             index_mb: Some(index.megabytes()),
             ..SweepRow::default()
         };
-        let trial = Trial::new(store, queries, options)?;
-        let timings = modes::measure(&trial, &self.plan, &shared)?;
+        let timings = modes::measure(Trial::new(store, queries, options)?, &self.plan, &shared)?;
         timings.rows.iter().try_for_each(|row| self.sweep.append(row))?;
         self.rows.extend(timings.rows.iter().cloned());
 
@@ -131,11 +119,7 @@ impl Study {
             self.sweep.note(format!("stolen time at {size}"), format!("{:.2}%", 100.0 * share))?;
         }
         timings.noise.warning(&format!("the sweep of {size}")).iter().for_each(|text| warn(text));
-        Ok(Measured {
-            rows: timings.rows,
-            answers_checked: timings.answers_checked,
-            hits: trial.expected,
-        })
+        Ok(timings)
     }
 
     /// Measures what bounds each branch. The findings tell of one corpus only.
@@ -176,16 +160,13 @@ impl Study {
     pub fn finish(mut self, also_written: Option<&Path>) -> Result<()> {
         let mut sentences = findings::of_modes(&self.rows);
         sentences.extend(findings::of_builds(&self.build_rows));
-        sentences.extend(limits::sentences(
-            self.rates,
-            MemorySpeed::measure()?,
-            machine::cache_mb(),
-        ));
+        let memory = MemorySpeed::measure()?;
+        sentences.extend(limits::sentences(self.rates, memory, machine::cache_mb()));
         heading("Findings");
         for (number, sentence) in (1..).zip(&sentences) {
             bullet(sentence);
             self.sweep.note(format!("finding {number:02}"), sentence)?;
         }
-        print_files(&[self.sweep.path(), self.builds.path()], also_written.as_slice())
+        print_files(&[self.sweep.path(), self.builds.path()], also_written.as_slice(), None)
     }
 }

@@ -5,77 +5,54 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use memlane_formats::Encoding;
 
-use super::findings;
+use super::findings::{self, fits};
 use crate::charts;
-use crate::labels::{duration, grouped};
+use crate::labels::{duration, grouped, rounded, three_places};
 use crate::measure::steal;
 use crate::tables::{MixedRow, RunInfo, SweepRow, chart_folder};
 use crate::terminal::{bullet, heading, paragraph, print_table, warn};
 
-pub fn print_modes<'a>(rows: impl Iterator<Item = &'a SweepRow> + Clone) {
-    let is_over = |row: &SweepRow| row.oversubscribed == Some(true);
-    let cells = |row: &SweepRow| {
-        let interval = row.speedup_low.zip(row.speedup_high).filter(|_| row.mode != "sequential");
+pub fn print_modes(rows: &[SweepRow]) {
+    fn interval(row: &SweepRow) -> String {
+        let ends = row.speedup_low.zip(row.speedup_high).filter(|_| row.mode != "sequential");
+        ends.map(|(low, high)| format!("{low:.2}-{high:.2}")).unwrap_or_default()
+    }
+    print_table(
+        rows,
         [
-            row.mode.clone(),
-            format!("{}{}", row.num_threads, if is_over(row) { "*" } else { " " }),
-            grouped(row.throughput_qps.round() as usize),
-            row.p50_ms.map(duration).unwrap_or_default(),
-            row.p99_ms.map(duration).unwrap_or_default(),
-            format!("{:.2}×", row.speedup),
-            interval.map(|(low, high)| format!("{low:.2}-{high:.2}")).unwrap_or_default(),
-            format!("{:.0}%", row.efficiency),
-            row.predicted_speedup.map(|limit| format!("{limit:.2}×")).unwrap_or_default(),
-            row.karp_flatt.map(|fraction| format!("{fraction:.2}")).unwrap_or_default(),
-        ]
-    };
-    let header = [
-        "<mode",
-        "threads",
-        "queries/s",
-        "p50",
-        "p99",
-        "speedup",
-        "95% CI",
-        "efficiency",
-        "model",
-        "serial",
-    ];
-    print_table(header, &rows.clone().map(cells).collect::<Vec<_>>());
-    let over = if rows.into_iter().any(is_over) { " *: more threads than cores." } else { "" };
+            ("<mode", |row| row.mode.clone()),
+            ("threads", |row| format!("{}{}", row.num_threads, if fits(row) { " " } else { "*" })),
+            ("queries/s", |row| rounded(row.throughput_qps)),
+            ("p50", |row| row.p50_ms.map(duration).unwrap_or_default()),
+            ("p99", |row| row.p99_ms.map(duration).unwrap_or_default()),
+            ("speedup", |row| format!("{:.2}×", row.speedup)),
+            ("95% CI", interval),
+            ("efficiency", |row| format!("{:.0}%", row.efficiency)),
+            ("model", |row| row.predicted_speedup.map(|x| format!("{x:.2}×")).unwrap_or_default()),
+            ("serial", |row| row.karp_flatt.map(|x| format!("{x:.2}")).unwrap_or_default()),
+        ],
+    );
+    let over = if rows.iter().all(fits) { "" } else { " *: more threads than cores." };
     paragraph(&format!("model: the limit by Amdahl's law. serial: the Karp-Flatt fraction.{over}"));
 }
 
 /// Shows each run with writes beside its control. A write that was late or lost is an error.
 pub fn report_load(pairs: &[[MixedRow; 2]]) -> Result<()> {
-    let cells = |row: &MixedRow| {
-        let rate = |per_second: f64| grouped(per_second.round() as usize);
+    print_table(
+        pairs.as_flattened(),
         [
-            row.phase.clone(),
-            grouped(row.final_size),
-            rate(row.achieved_write_rate),
-            rate(row.achieved_read_rate),
-            duration(row.read_p50_ms),
-            duration(row.read_p99_ms),
-            row.write_p50_ms.map(duration).unwrap_or_default(),
-            row.write_p99_ms.map(duration).unwrap_or_default(),
-            duration(row.longest_stall_ms),
-            row.recall.map(|recall| format!("{recall:.3}")).unwrap_or_default(),
-        ]
-    };
-    let header = [
-        "<run",
-        "records",
-        "writes/s",
-        "reads/s",
-        "read p50",
-        "read p99",
-        "write p50",
-        "write p99",
-        "longest",
-        "recall",
-    ];
-    print_table(header, &Vec::from_iter(pairs.as_flattened().iter().map(cells)));
+            ("<run", |row| row.phase.clone()),
+            ("records", |row| grouped(row.final_size)),
+            ("writes/s", |row| rounded(row.achieved_write_rate)),
+            ("reads/s", |row| rounded(row.achieved_read_rate)),
+            ("read p50", |row| duration(row.read_p50_ms)),
+            ("read p99", |row| duration(row.read_p99_ms)),
+            ("write p50", |row| row.write_p50_ms.map(duration).unwrap_or_default()),
+            ("write p99", |row| row.write_p99_ms.map(duration).unwrap_or_default()),
+            ("longest", |row| duration(row.longest_stall_ms)),
+            ("recall", |row| three_places(row.recall)),
+        ],
+    );
     for [mixed, control] in pairs {
         bullet(&findings::of_load(mixed, control));
         let stolen = [mixed, control].iter().filter_map(|row| row.stolen_share).reduce(f64::max);
@@ -88,13 +65,9 @@ pub fn report_load(pairs: &[[MixedRow; 2]]) -> Result<()> {
     Ok(())
 }
 
-/// Draws each table's charts, and says where they all are.
-pub fn print_files(tables: &[&Path], also_written: &[&Path]) -> Result<()> {
-    print_files_in(tables, also_written, None)
-}
-
-/// [`print_files`], for tables that another program may have saved in `encoding`.
-pub fn print_files_in(
+/// Draws each table's charts, and says where they all are. Only a table that another program has
+/// saved needs an `encoding`.
+pub fn print_files(
     tables: &[&Path],
     also_written: &[&Path],
     encoding: Option<Encoding>,

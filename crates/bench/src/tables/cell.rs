@@ -13,10 +13,10 @@ const MISSING: [&str; 9] = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-",
 pub(super) trait Cell: Sized {
     const OPTIONAL: bool = false;
 
-    /// `None` if the value has no spelling.
+    /// The cell's text, or `None` if the value has no spelling.
     fn to_text(&self) -> Option<String>;
 
-    /// An error continues a sentence that starts with the cell's text.
+    /// Reads a cell. An error continues a sentence that starts with the cell's text.
     fn parse(text: &str, notation: Notation) -> Result<Self>;
 }
 

@@ -124,7 +124,7 @@ rows! {
     PeerRow {
         /// The work. Only rows of one workload were timed in turn.
         workload: String,
-        /// `curve`, `latency`, `build` or `size`.
+        /// The kind of measurement: `curve`, `latency`, `build` or `size`.
         kind: String,
         /// Records searched.
         corpus_size: usize,
@@ -144,9 +144,9 @@ rows! {
         throughput_high: Option<f64>,
         /// The time of a pass over its queries.
         avg_latency_ms: Option<f64>,
-        /// Building both indexes.
+        /// Time to build both indexes.
         build_ms: Option<f64>,
-        /// Both indexes, with what rescoring needs.
+        /// Memory that both indexes take, with the vectors for rescoring.
         index_mb: Option<f64>,
         /// How fast memlane read its index.
         read_gb_s: Option<f64>,
@@ -184,7 +184,7 @@ rows! {
         corpus_size: usize,
         /// Records at its end, which is also the size of the control's store.
         final_size: usize,
-        /// `mixed` or `control`.
+        /// The kind of run: `mixed` or `control`.
         phase: String,
         /// Writes scheduled a second; a control carries the rate of the run that it controls.
         target_write_rate: f64,
@@ -234,7 +234,7 @@ rows! {
         corpus_size: usize,
         /// A label, such as `one session` or `metadata 1%`.
         filter: String,
-        /// `session`, `metadata`, `time`, `role`, `agent` or `none`.
+        /// The kind of filter: `session`, `metadata`, `time`, `role`, `agent` or `none`.
         kind: String,
         /// The share of the records that match, from 0 to 1.
         selectivity: f64,
@@ -270,55 +270,55 @@ rows! {
     QualityRow {
         /// The data set.
         dataset: String,
-        /// Such as `bm25`, `balanced` or `without recency`.
+        /// The way of ranking, such as `bm25`, `balanced` or `without recency`.
         system: String,
         /// What is ranked: `record` or `session`.
         level: String,
-        /// `all`, or a kind of question.
+        /// The questions that count: `all`, or a kind of question.
         category: String,
         /// Questions of that kind.
         questions: usize,
         /// The share of the relevant items that are in the top 5.
         recall_5: f64,
-        /// Lower end of its 95% confidence interval.
+        /// Lower end of the 95% confidence interval of `recall_5`.
         recall_5_low: Option<f64>,
-        /// Upper end of its 95% confidence interval.
+        /// Upper end of the 95% confidence interval of `recall_5`.
         recall_5_high: Option<f64>,
         /// The share of the relevant items that are in the top 10.
         recall_10: f64,
-        /// Lower end of its 95% confidence interval.
+        /// Lower end of the 95% confidence interval of `recall_10`.
         recall_10_low: Option<f64>,
-        /// Upper end of its 95% confidence interval.
+        /// Upper end of the 95% confidence interval of `recall_10`.
         recall_10_high: Option<f64>,
         /// The share of the questions with a relevant item in the top 10.
         hit_rate_10: f64,
-        /// Lower end of its 95% confidence interval.
+        /// Lower end of the 95% confidence interval of `hit_rate_10`.
         hit_rate_10_low: Option<f64>,
-        /// Upper end of its 95% confidence interval.
+        /// Upper end of the 95% confidence interval of `hit_rate_10`.
         hit_rate_10_high: Option<f64>,
         /// The mean reciprocal rank of the first relevant item in the top 10.
         mrr_10: f64,
-        /// Lower end of its 95% confidence interval.
+        /// Lower end of the 95% confidence interval of `mrr_10`.
         mrr_10_low: Option<f64>,
-        /// Upper end of its 95% confidence interval.
+        /// Upper end of the 95% confidence interval of `mrr_10`.
         mrr_10_high: Option<f64>,
         /// Normalised discounted cumulative gain of the top 10.
         ndcg_10: f64,
-        /// Lower end of its 95% confidence interval.
+        /// Lower end of the 95% confidence interval of `ndcg_10`.
         ndcg_10_low: Option<f64>,
-        /// Upper end of its 95% confidence interval.
+        /// Upper end of the 95% confidence interval of `ndcg_10`.
         ndcg_10_high: Option<f64>,
         /// `recall_10` less that of `balanced`, paired by question.
         recall_10_gain: Option<f64>,
-        /// Lower end of its 95% confidence interval.
+        /// Lower end of the 95% confidence interval of `recall_10_gain`.
         recall_10_gain_low: Option<f64>,
-        /// Upper end of its 95% confidence interval.
+        /// Upper end of the 95% confidence interval of `recall_10_gain`.
         recall_10_gain_high: Option<f64>,
         /// The share of the changed facts whose newest statement ranks above the older ones.
         newer_first: Option<f64>,
-        /// Lower end of its 95% confidence interval.
+        /// Lower end of the 95% confidence interval of `newer_first`.
         newer_first_low: Option<f64>,
-        /// Upper end of its 95% confidence interval.
+        /// Upper end of the 95% confidence interval of `newer_first`.
         newer_first_high: Option<f64>,
     }
 }

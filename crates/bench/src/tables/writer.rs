@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf, is_separator};
 use anyhow::{Result, anyhow, ensure};
 
 use super::{Row, RunInfo, chart_folder};
-use crate::files::{cannot_write, check_folder_writable, check_writable, create_parent};
+use crate::files::{cannot_write, check_folder_writable, check_writable, create_file};
 
 /// Writes `DIR/NAME.csv` and `DIR/NAME.meta.json`. Earlier results stay until the first row comes.
 #[derive(Debug)]
@@ -66,8 +66,7 @@ impl<R: Row> TableWriter<R> {
     }
 
     fn replace_files(path: &Path, info: &RunInfo) -> Result<csv::Writer<File>> {
-        let file = create_parent(path).and_then(|()| File::create(path));
-        let mut csv = csv::Writer::from_writer(file.map_err(cannot_write(path))?);
+        let mut csv = csv::Writer::from_writer(create_file(path)?);
         csv.write_record(R::COLUMNS)?;
         write_sidecar(path, info)?;
         Ok(csv)

@@ -51,7 +51,7 @@ pub struct Dataset {
 }
 
 impl Source {
-    /// The files that it reads, each with its flag.
+    /// The files of the data set, each with its flag.
     pub fn files(&self) -> Vec<(&'static str, PathBuf)> {
         let in_folder = |folder: &PathBuf| {
             ["corpus.jsonl", "queries.jsonl", "qrels/test.tsv"]

@@ -52,11 +52,9 @@ pub fn run(flags: &Flags) -> Result<()> {
         ("--run-file", flags.run_file.as_deref()),
         ("--qrels-file", flags.qrels_file.as_deref()),
     ];
-    let inputs = flags.source.files();
-    check_apart(
-        &Vec::from_iter(inputs.iter().map(|(flag, path)| (*flag, Some(&**path)))),
-        &outputs,
-    )?;
+    let files = flags.source.files();
+    let inputs = Vec::from_iter(files.iter().map(|(flag, path)| (*flag, Some(&**path))));
+    check_apart(&inputs, &outputs)?;
     let extra_files = Vec::from_iter(outputs[2..].iter().filter_map(|(_, path)| *path));
     extra_files.iter().try_for_each(|path| check_writable(path))?;
     let mut dataset = flags.source.read()?;
@@ -87,7 +85,7 @@ pub fn run(flags: &Flags) -> Result<()> {
             })
         })?;
     }
-    print_files(&[table.path()], &extra_files)
+    print_files(&[table.path()], &extra_files, None)
 }
 
 /// Each question's ids and scores, best first.

@@ -7,7 +7,7 @@ use memlane_core::Ranking;
 use super::Outcome;
 use super::dataset::Dataset;
 use super::systems::System;
-use crate::labels::{counted, grouped};
+use crate::labels::{counted, grouped, three_places};
 use crate::measure::relevance::Marks;
 use crate::measure::stats::{Estimate, mean};
 use crate::tables::QualityRow;
@@ -75,56 +75,40 @@ fn averages(marks: &[Marks], balanced: Option<&[Marks]>) -> QualityRow {
 pub fn print(rows: &[QualityRow]) {
     for level in rows.chunk_by(|a, b| a.level == b.level) {
         let groups = Vec::from_iter(level.chunk_by(|a, b| a.category == b.category));
-        heading(&format!(
-            "By {}, over {}",
-            level[0].level,
-            counted(level[0].questions, "question")
-        ));
+        let (name, questions) = (&level[0].level, counted(level[0].questions, "question"));
+        heading(&format!("By {name}, over {questions}"));
         print_systems(groups[0]);
         if groups.len() > 1 {
-            heading(&format!("Recall@10 by {} and kind of question", level[0].level));
+            heading(&format!("Recall@10 by {name} and kind of question"));
             print_categories(&groups[1..]);
         }
     }
 }
 
-fn three_places(value: Option<f64>) -> String {
-    value.map(|value| format!("{value:.3}")).unwrap_or_default()
-}
-
 fn print_systems(rows: &[QualityRow]) {
-    let cells = |row: &QualityRow| {
-        let margin =
-            |value: f64, high: Option<f64>| high.map(|high| format!(" ±{:.3}", high - value));
-        let gain = |gain| {
-            format!("{gain:+.3}{}", margin(gain, row.recall_10_gain_high).unwrap_or_default())
-        };
-        let interval = row.recall_10_low.zip(row.recall_10_high);
-        [
-            row.system.clone(),
-            three_places(Some(row.recall_5)),
-            three_places(Some(row.recall_10)),
-            interval.map(|(low, high)| format!("{low:.3}-{high:.3}")).unwrap_or_default(),
-            row.recall_10_gain.map(gain).unwrap_or_default(),
-            three_places(Some(row.hit_rate_10)),
-            three_places(Some(row.mrr_10)),
-            three_places(Some(row.ndcg_10)),
-            three_places(row.newer_first),
-        ]
-    };
+    fn interval(row: &QualityRow) -> Option<String> {
+        Some(format!("{:.3}-{:.3}", row.recall_10_low?, row.recall_10_high?))
+    }
+    fn gain(row: &QualityRow) -> Option<String> {
+        let gain = row.recall_10_gain?;
+        let margin = row.recall_10_gain_high.map(|high| format!(" ±{:.3}", high - gain));
+        Some(format!("{gain:+.3}{}", margin.unwrap_or_default()))
+    }
     let newer = if rows[0].newer_first.is_some() { "newer" } else { "" };
-    let header = [
-        "<system",
-        "recall@5",
-        "recall@10",
-        "95% CI",
-        "vs balanced",
-        "hit@10",
-        "MRR@10",
-        "nDCG@10",
-        newer,
-    ];
-    print_table(header, &Vec::from_iter(rows.iter().map(cells)));
+    print_table(
+        rows,
+        [
+            ("<system", |row| row.system.clone()),
+            ("recall@5", |row| three_places(row.recall_5)),
+            ("recall@10", |row| three_places(row.recall_10)),
+            ("95% CI", |row| interval(row).unwrap_or_default()),
+            ("vs balanced", |row| gain(row).unwrap_or_default()),
+            ("hit@10", |row| three_places(row.hit_rate_10)),
+            ("MRR@10", |row| three_places(row.mrr_10)),
+            ("nDCG@10", |row| three_places(row.ndcg_10)),
+            (newer, |row| three_places(row.newer_first)),
+        ],
+    );
     if !newer.is_empty() {
         paragraph(
             "newer: how often a changed fact's newest statement is in the top 100, above its older ones.",
@@ -133,16 +117,20 @@ fn print_systems(rows: &[QualityRow]) {
 }
 
 fn print_categories(groups: &[&[QualityRow]]) {
-    let header = ["<kind", "questions", "bm25", "dense", "rrf", "classic", "balanced"];
-    let cells = |rows: &&[QualityRow]| {
-        std::array::from_fn(|column| match column {
-            0 => clip(&rows[0].category, 40),
-            1 => grouped(rows[0].questions),
-            _ => {
-                let own = rows.iter().find(|row| row.system == header[column]);
-                own.map_or("-".into(), |row| three_places(Some(row.recall_10)))
-            }
-        })
-    };
-    print_table(header, &Vec::from_iter(groups.iter().map(cells)));
+    fn recall(rows: &[QualityRow], system: &str) -> String {
+        let own = rows.iter().find(|row| row.system == system);
+        own.map_or("-".into(), |row| three_places(row.recall_10))
+    }
+    print_table(
+        groups,
+        [
+            ("<kind", |rows| clip(&rows[0].category, 40)),
+            ("questions", |rows| grouped(rows[0].questions)),
+            ("bm25", |rows| recall(rows, "bm25")),
+            ("dense", |rows| recall(rows, "dense")),
+            ("rrf", |rows| recall(rows, "rrf")),
+            ("classic", |rows| recall(rows, "classic")),
+            ("balanced", |rows| recall(rows, "balanced")),
+        ],
+    );
 }

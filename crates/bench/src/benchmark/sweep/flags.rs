@@ -65,7 +65,7 @@ pub struct Flags {
 
 impl Flags {
     pub fn care(&self) -> Care {
-        let care = Care::new(self.quick).with(self.queries, self.repeats);
+        let care = Care::new(self.quick, self.queries, self.repeats);
         match self.dense {
             DenseBackend::Tuned => care,
             _ => Care { build_records: REFERENCE_BUILD_RECORDS, ..care },
@@ -101,10 +101,7 @@ impl Flags {
             Branch::Dense => format!("{dense} alone"),
             _ => format!("BM25 and {dense}, {} ranking", self.search.ranking.as_str()),
         };
-        format!(
-            "{branches}, top {} of {}",
-            self.search.top_k,
-            self.search.candidates.max(self.search.top_k)
-        )
+        let SearchFlags { top_k, candidates, .. } = self.search;
+        format!("{branches}, top {top_k} of {}", candidates.max(top_k))
     }
 }

@@ -30,7 +30,7 @@ pub fn run(flags: &Flags) -> Result<()> {
     let data = format!("{}; {}", workload.describe(), flags.describe_search());
     let info = machine::run_info(flags.seed, data)?;
     let mut study = Study::new(flags.plan(), flags.search.branch, (&flags.output, &files), &info)?;
-    workload.embed(flags.dim)?;
+    workload.embed()?;
 
     heading("Machine and data");
     machine::introduce(&info);
@@ -59,7 +59,7 @@ pub fn run(flags: &Flags) -> Result<()> {
             counted(study.plan.effort.repeats, "repeat"),
             counted(queries.len(), "query"),
         ));
-        print_modes(measured.rows.iter());
+        print_modes(&measured.rows);
         if flags.search.branch == Branch::Hybrid && flags.search.ranking != Ranking::classic() {
             study.compare_with_classic(&index, &queries)?;
         }

@@ -18,37 +18,26 @@ enum Corpus {
     Read(Input),
 }
 
-pub struct Workload {
+pub struct Workload<'a> {
+    flags: &'a Flags,
     pub sizes: Vec<usize>,
     corpus: Corpus,
     query_file: Option<QueryFile>,
-    query_count: usize,
-    seed: u64,
-    wants_vectors: bool,
 }
 
-impl Workload {
+impl<'a> Workload<'a> {
     /// Reads and checks everything, but embeds nothing yet.
-    pub fn new(flags: &Flags) -> Result<Self> {
+    pub fn new(flags: &'a Flags) -> Result<Self> {
         let input = flags.source.read(flags.metric)?;
-        let query_file = flags.query_file.as_ref();
-        let query_file = query_file.map(|path| {
-            read_query_file(
-                path,
-                flags.query_vectors.as_deref(),
-                flags.metric,
-                flags.source.encoding,
-                flags.queries,
-            )
-        });
-        let query_file = query_file.transpose()?;
+        let (vectors, encoding) = (flags.query_vectors.as_deref(), flags.source.encoding);
+        let read = |path| read_query_file(path, vectors, flags.metric, encoding, flags.queries);
+        let query_file = flags.query_file.as_deref().map(read).transpose()?;
         let query_count =
             query_file.as_ref().map_or(flags.care().queries, |file| file.queries.len());
-        let wants_vectors = flags.search.branch != Branch::Sparse;
 
         let (corpus, sizes) = match input {
             Some(mut input) => {
-                if !wants_vectors {
+                if flags.search.branch == Branch::Sparse {
                     input.drop_vectors();
                 }
                 query_file.iter().try_for_each(|file| input.check(file))?;
@@ -73,20 +62,16 @@ impl Workload {
                 (Corpus::Generated(documents), sizes)
             }
         };
-        machine::ensure_queries_fit(
-            query_count,
-            flags.search.top_k.min(sizes[sizes.len() - 1]),
-            flags.dim,
-        )?;
+        let hits = flags.search.top_k.min(sizes[sizes.len() - 1]);
+        machine::ensure_queries_fit(query_count, hits, flags.dim)?;
 
-        let workload =
-            Self { sizes, corpus, query_file, query_count, seed: flags.seed, wants_vectors };
-        workload.check_vectors(flags.search.branch)?;
+        let workload = Self { flags, sizes, corpus, query_file };
+        workload.check_vectors()?;
         Ok(workload)
     }
 
     /// Says so where a search will be keyword-only, and refuses a dense one that cannot run.
-    fn check_vectors(&self, branch: Branch) -> Result<()> {
+    fn check_vectors(&self) -> Result<()> {
         let Corpus::Read(input) = &self.corpus else { return Ok(()) };
         let lacking = self.query_file.iter().find_map(|file| {
             Some(file.place(file.queries.iter().position(|query| query.embedding.is_none())?))
@@ -101,7 +86,7 @@ impl Workload {
             ),
             _ => return Ok(()),
         };
-        match branch {
+        match self.flags.search.branch {
             Branch::Dense => bail!("--branch dense cannot run: {cause}"),
             Branch::Sparse => {}
             _ => warn(&format!("searches without a vector are keyword-only: {cause}")),
@@ -117,11 +102,11 @@ impl Workload {
     }
 
     /// Gives vectors to the user's records and queries.
-    pub fn embed(&mut self, dim: usize) -> Result<()> {
+    pub fn embed(&mut self) -> Result<()> {
         let queries = self.query_file.as_mut().map_or(&mut [][..], |file| &mut file.queries);
         match &mut self.corpus {
             Corpus::Generated(_) => {
-                VectorSource::Generator(TextVectorizer::new(dim)).fill_queries(queries)
+                VectorSource::Generator(TextVectorizer::new(self.flags.dim)).fill_queries(queries)
             }
             Corpus::Read(input) => {
                 input.source.fill_records(&mut input.records)?;
@@ -135,7 +120,7 @@ impl Workload {
             Corpus::Read(input) => input.records[..size].into(),
             Corpus::Generated(documents) => {
                 let mut records = documents.records(size);
-                if !self.wants_vectors {
+                if self.flags.search.branch == Branch::Sparse {
                     records.iter_mut().for_each(|record| record.embeddings = Vec::new());
                 }
                 records.into()
@@ -144,27 +129,22 @@ impl Workload {
     }
 
     pub fn queries(&self, size: usize) -> Result<Vec<Query>> {
-        let now_ms = match (&self.corpus, &self.query_file) {
-            (Corpus::Generated(documents), None) => {
-                return Ok(documents.corpus.queries(self.query_count, size));
-            }
-            (Corpus::Read(input), None) => {
-                let Input { records, source, now_ms, .. } = input;
-                return stand_in_queries(
-                    &records[..size],
-                    source,
-                    *now_ms,
-                    self.query_count,
-                    self.seed,
-                );
-            }
-            (Corpus::Generated(documents), _) => {
+        let (count, seed) = (self.flags.care().queries, self.flags.seed);
+        let Some(file) = &self.query_file else {
+            return match &self.corpus {
+                Corpus::Generated(documents) => Ok(documents.corpus.queries(count, size)),
+                Corpus::Read(Input { records, source, now_ms, .. }) => {
+                    stand_in_queries(&records[..size], source, *now_ms, count, seed)
+                }
+            };
+        };
+        let now_ms = match &self.corpus {
+            Corpus::Generated(documents) => {
                 documents.corpus.records(size - 1..size)[0].timestamp_ms
             }
-            (Corpus::Read(input), _) => Some(input.now_ms),
+            Corpus::Read(input) => Some(input.now_ms),
         };
-        let mut queries =
-            Vec::from_iter(self.query_file.iter().flat_map(|file| file.queries.clone()));
+        let mut queries = file.queries.clone();
         queries.iter_mut().for_each(|query| query.now_ms = query.now_ms.or(now_ms));
         Ok(queries)
     }

@@ -50,20 +50,11 @@ pub fn figure(sweep: &Sweep) -> Figure {
             false => Axis::doubling("Speedup", &[&values[..], &[1.0, 2.0]].concat()),
         };
         let y = y.with_unit("×");
-        panels.extend(contents.into_iter().map(|(size, series)| {
-            (
-                size,
-                Panel {
-                    band: band.clone(),
-                    ..Panel::new(
-                        format!("{}, {level}", records(size)),
-                        x.clone(),
-                        y.clone(),
-                        series,
-                    )
-                },
-            )
-        }));
+        for (size, series) in contents {
+            let panel =
+                Panel::new(format!("{}, {level}", records(size)), x.clone(), y.clone(), series);
+            panels.push((size, Panel { band: band.clone(), ..panel }));
+        }
     }
     panels.sort_by_key(|&(size, _)| size);
 

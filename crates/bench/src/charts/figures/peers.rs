@@ -79,16 +79,13 @@ fn bars(
             Bar { y: Bar::position(place, 0, 1), value, range, colour }
         };
         let bars = Vec::from_iter(rows.iter().enumerate().map(bar));
-        let ends = bars.iter().map(|bar| bar.range.map_or(0.0, |r| r[1]).max(bar.value).max(0.0));
-        let longest = ends.fold(0.0, f64::max);
-        let x = Axis::from_zero(x_title, &[longest]).up_to(1.05 * longest);
         let names = rows.iter().map(|(row, _)| {
             // The first bar has named the engine, and there is little room.
             let variant = row.engine.strip_prefix(&format!("{}, ", first.engine));
             let name = variant.map_or_else(|| row.engine.clone(), |variant| format!("– {variant}"));
             row.ratio.map_or_else(|| name.clone(), |ratio| format!("{name} ({ratio:.1}×)"))
         });
-        Some(Panel { bars, ..Panel::new(&first.workload, x, Axis::names(names), Vec::new()) })
+        Some(Panel::of_bars(first.workload.clone(), x_title, Axis::names(names), bars))
     });
     let panels = Vec::from_iter(panels);
     Figure { columns: panels.len().clamp(1, 2), ..Figure::new(title, panels) }

@@ -4,7 +4,6 @@ use crate::charts::palette;
 use crate::charts::plot::{Axis, Bar, Figure, Key, Panel};
 use crate::charts::raster::Colour;
 use crate::labels::counted;
-use crate::measure::stats::Estimate;
 use crate::tables::QualityRow;
 
 /// Each kind of system, with the index of its colour and that colour's strength.
@@ -15,20 +14,13 @@ const KINDS: [(&str, usize, f64); 4] = [
     ("balanced without one part", 1, 0.4),
 ];
 
-struct Measure {
-    title: &'static str,
-    of: fn(&QualityRow) -> Estimate,
-}
+/// An axis's title, and a row's value on it with the ends of its interval.
+type Measure = (&'static str, fn(&QualityRow) -> (f64, Option<f64>, Option<f64>));
 
-const RECALL: Measure = Measure {
-    title: "Recall@10",
-    of: |r| Estimate { value: r.recall_10, low: r.recall_10_low, high: r.recall_10_high },
-};
-const NDCG: Measure = Measure {
-    title: "nDCG@10",
-    of: |r| Estimate { value: r.ndcg_10, low: r.ndcg_10_low, high: r.ndcg_10_high },
-};
+const RECALL: Measure = ("Recall@10", |row| (row.recall_10, row.recall_10_low, row.recall_10_high));
+const NDCG: Measure = ("nDCG@10", |row| (row.ndcg_10, row.ndcg_10_low, row.ndcg_10_high));
 
+/// The row's place in [`KINDS`].
 fn kind(row: &QualityRow) -> usize {
     match row.system.as_str() {
         "rrf" | "classic" => 1,
@@ -47,7 +39,7 @@ pub fn overall(rows: &[QualityRow]) -> Figure {
     let groups = groups(rows.iter().filter(|row| row.category == "all"));
     let panels = groups.iter().flat_map(|rows| {
         let title = format!("{}, by {}", rows[0].dataset, rows[0].level);
-        [RECALL, NDCG].map(|measure| panel(title.clone(), &measure, rows))
+        [RECALL, NDCG].map(|measure| panel(title.clone(), measure, rows))
     });
     figure("Retrieval quality", panels.collect(), &groups)
 }
@@ -58,7 +50,7 @@ pub fn by_category(rows: &[QualityRow]) -> Figure {
     let groups = groups(rows.iter().filter(is_shown));
     let panels = groups.iter().map(|rows| {
         let questions = counted(rows[0].questions, "question");
-        panel(format!("{} ({questions})", rows[0].category), &RECALL, rows)
+        panel(format!("{} ({questions})", rows[0].category), RECALL, rows)
     });
     figure("Retrieval quality by kind of question", panels.collect(), &groups)
 }
@@ -76,16 +68,14 @@ fn figure(title: &str, panels: Vec<Panel>, groups: &[Vec<&QualityRow>]) -> Figur
         .note_intervals()
 }
 
-fn panel(title: String, measure: &Measure, rows: &[&QualityRow]) -> Panel {
+fn panel(title: String, (x_title, measure): Measure, rows: &[&QualityRow]) -> Panel {
     let bar = |(place, row): (usize, &&QualityRow)| {
-        let Estimate { value, low, high } = (measure.of)(row);
+        let (value, low, high) = measure(row);
         let range = low.zip(high).map(Into::into);
         Bar { y: Bar::position(place, 0, 1), value, range, colour: colour(kind(row)) }
     };
-    let x = Axis::from_zero(measure.title, &[1.0]).up_to(1.0);
+    let x = Axis::from_zero(x_title, &[1.0]).up_to(1.0);
     let y = Axis::names(rows.iter().map(|row| row.system.clone()));
-    Panel {
-        bars: rows.iter().enumerate().map(bar).collect(),
-        ..Panel::new(title, x, y, Vec::new())
-    }
+    let bars = rows.iter().enumerate().map(bar).collect();
+    Panel { bars, ..Panel::new(title, x, y, Vec::new()) }
 }

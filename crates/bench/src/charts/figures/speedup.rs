@@ -45,7 +45,9 @@ pub fn sequential_level(y: f64) -> Series {
 fn measure(sweep: &Sweep, quantity: fn(&SweepRow) -> f64) -> Vec<Vec<Series>> {
     let point = |row: &SweepRow| {
         let factor = if row.speedup > 0.0 { quantity(row) / row.speedup } else { 0.0 };
-        Some(Point { y: quantity(row), ..speedup_point(row).scaled(factor) })
+        let point = speedup_point(row);
+        let range = point.range.map(|ends| ends.map(|end| end * factor));
+        Some(Point { y: quantity(row), range, ..point })
     };
     sweep.sizes.values().map(|rows| sweep.series(rows, point)).collect()
 }

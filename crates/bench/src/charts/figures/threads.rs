@@ -10,7 +10,7 @@ use crate::tables::RunInfo;
 pub struct Threads {
     counts: BTreeSet<usize>,
     /// Usable cores, if the run recorded them.
-    pub cores: Option<usize>,
+    cores: Option<usize>,
     first_oversubscribed: Option<usize>,
 }
 

@@ -2,7 +2,7 @@
 
 use super::records;
 use super::sweep::{Mode, Sweep, shared_threads};
-use crate::charts::palette;
+use crate::charts::palette::{CYAN, INDIGO, WINE, tint};
 use crate::charts::plot::{Axis, Bar, Figure, Key, Panel};
 use crate::charts::raster::Colour;
 use crate::labels;
@@ -12,51 +12,23 @@ use crate::tables::SweepRow;
 struct Lane {
     label: &'static str,
     value: fn(&SweepRow) -> Option<f64>,
-    paint: Paint,
-}
-
-#[derive(Clone, Copy)]
-enum Paint {
-    /// The mode's colour at this strength.
-    Mode(f64),
-    Fixed(Colour),
-}
-
-impl Paint {
-    fn colour(self, of_mode: Colour) -> Colour {
-        match self {
-            Self::Mode(strength) => palette::tint(of_mode, strength),
-            Self::Fixed(colour) => colour,
-        }
-    }
+    /// The bar's colour, given its mode's.
+    colour: fn(Colour) -> Colour,
 }
 
 const PERCENTILES: [Lane; 3] = [
-    Lane { label: "p50 (top bar)", value: |row| row.p50_ms, paint: Paint::Mode(1.0) },
-    Lane { label: "p95", value: |row| row.p95_ms, paint: Paint::Mode(0.62) },
-    Lane { label: "p99", value: |row| row.p99_ms, paint: Paint::Mode(0.32) },
+    Lane { label: "p50 (top bar)", value: |row| row.p50_ms, colour: |mode| mode },
+    Lane { label: "p95", value: |row| row.p95_ms, colour: |mode| tint(mode, 0.62) },
+    Lane { label: "p99", value: |row| row.p99_ms, colour: |mode| tint(mode, 0.32) },
 ];
 
-const MEAN: Lane =
-    Lane { label: "", value: |row| Some(row.avg_latency_ms), paint: Paint::Mode(1.0) };
+const MEAN: Lane = Lane { label: "", value: |row| Some(row.avg_latency_ms), colour: |mode| mode };
 
 const STAGES: [Lane; 4] = [
-    Lane {
-        label: "sparse (BM25)",
-        value: |row| Some(row.avg_sparse_ms),
-        paint: Paint::Fixed(Colour(51, 34, 136)),
-    },
-    Lane {
-        label: "dense (vectors)",
-        value: |row| Some(row.avg_dense_ms),
-        paint: Paint::Fixed(Colour(136, 204, 238)),
-    },
-    Lane {
-        label: "fusion",
-        value: |row| Some(row.avg_fusion_ms),
-        paint: Paint::Fixed(Colour(136, 34, 85)),
-    },
-    Lane { label: "whole query", paint: Paint::Fixed(Colour(187, 187, 187)), ..MEAN },
+    Lane { label: "sparse (BM25)", value: |row| Some(row.avg_sparse_ms), colour: |_| INDIGO },
+    Lane { label: "dense (vectors)", value: |row| Some(row.avg_dense_ms), colour: |_| CYAN },
+    Lane { label: "fusion", value: |row| Some(row.avg_fusion_ms), colour: |_| WINE },
+    Lane { label: "whole query", colour: |_| Colour(187, 187, 187), ..MEAN },
 ];
 
 pub fn latency(sweep: &Sweep) -> Figure {
@@ -81,7 +53,7 @@ fn figure(title: &str, x_title: &str, sweep: &Sweep, lanes: &[Lane]) -> Figure {
         .sizes
         .iter()
         .map(|(&size, rows)| panel(size, x_title, &sweep.at_full_width(rows), lanes));
-    let key = |lane: &Lane| (lane.label.into(), Key::Fill(lane.paint.colour(Colour(51, 51, 51))));
+    let key = |lane: &Lane| (lane.label.into(), Key::Fill((lane.colour)(Colour(51, 51, 51))));
     let mut shown = sweep.sizes.values().flat_map(|rows| sweep.at_full_width(rows));
     let oversubscribed = shown.any(|(_, row)| !sweep.threads.fits(row.num_threads));
     Figure { keys: lanes.iter().map(key).collect(), ..Figure::new(title, panels.collect()) }
@@ -95,13 +67,9 @@ fn panel(size: usize, x_title: &str, modes: &[(&Mode, &SweepRow)], lanes: &[Lane
         for (index, lane) in lanes.iter().enumerate() {
             let Some(value) = (lane.value)(row) else { continue };
             let y = Bar::position(place, index, lanes.len());
-            bars.push(Bar { y, value, range: None, colour: lane.paint.colour(mode.look.colour) });
+            bars.push(Bar { y, value, range: None, colour: (lane.colour)(mode.look.colour) });
         }
     }
-    let values: Vec<f64> = bars.iter().map(|bar| bar.value.max(0.0)).collect();
-    let x =
-        Axis::from_zero(x_title, &values).up_to(1.05 * values.iter().copied().fold(0.0, f64::max));
-
     let threads = shared_threads(modes.iter().map(|(_, row)| *row));
     let names = modes.iter().map(|(mode, row)| match threads {
         Some(_) => mode.name.clone(),
@@ -109,5 +77,5 @@ fn panel(size: usize, x_title: &str, modes: &[(&Mode, &SweepRow)], lanes: &[Lane
     });
     let title =
         format!("{}, {}", records(size), threads.as_deref().unwrap_or("threads in brackets"));
-    Panel { bars, ..Panel::new(title, x, Axis::names(names), Vec::new()) }
+    Panel::of_bars(title, x_title, Axis::names(names), bars)
 }

@@ -68,6 +68,14 @@ impl Panel {
     pub fn new(title: impl Into<String>, x: Axis, y: Axis, series: Vec<Series>) -> Self {
         Self { title: title.into(), x, y, series, bars: Vec::new(), band: None }
     }
+
+    /// Rows of bars with these `names`, on an axis that ends just after the longest.
+    pub fn of_bars(title: String, x_title: &str, names: Axis, bars: Vec<Bar>) -> Self {
+        let ends = bars.iter().map(|bar| bar.range.map_or(0.0, |[_, high]| high).max(bar.value));
+        let longest = ends.fold(0.0, f64::max);
+        let x = Axis::from_zero(x_title, &[longest]).up_to(1.05 * longest);
+        Self { bars, ..Self::new(title, x, names, Vec::new()) }
+    }
 }
 
 #[derive(Clone)]
@@ -112,12 +120,6 @@ impl Point {
 
     pub fn between(self, low: Option<f64>, high: Option<f64>) -> Self {
         Self { range: low.zip(high).map(Into::into), ..self }
-    }
-
-    /// Multiplies the height and the error bar.
-    pub fn scaled(self, factor: f64) -> Self {
-        let range = self.range.map(|ends| ends.map(|end| end * factor));
-        Self { y: self.y * factor, range, ..self }
     }
 
     pub fn labelled(self, label: String) -> Self {

@@ -30,7 +30,7 @@ impl Figure {
         let (panels, notes_top) = self.place_panels(legend_top + legend.height + 14.0);
 
         let mut notes: Vec<&str> = self.notes.iter().map(String::as_str).collect();
-        notes.extend(panels.iter().any(PlacedPanel::has_moved_markers).then_some(MOVED_NOTE));
+        notes.extend(panels.iter().any(|panel| panel.moved_markers).then_some(MOVED_NOTE));
         let notes = SMALL_PRINT.wrap(&notes.join(" "), TEXT_WIDTH);
         let height = notes_top + notes.len() as f64 * LINE_HEIGHT + 20.0;
         ensure!(

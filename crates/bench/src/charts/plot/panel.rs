@@ -28,9 +28,10 @@ pub(super) struct PlacedPanel<'a> {
     /// The part of the frame that the axes' ranges map to, which leaves room for markers.
     inner: Rect,
     radius: f64,
-    /// For each series, its points.
+    /// The points of each series.
     marks: Vec<Vec<Mark>>,
-    moved_markers: bool,
+    /// Whether any markers were shifted sideways.
+    pub moved_markers: bool,
 }
 
 /// The height that a panel's bars need, if it has any.
@@ -77,10 +78,6 @@ impl<'a> PlacedPanel<'a> {
             placed.spread_markers();
         }
         placed
-    }
-
-    pub fn has_moved_markers(&self) -> bool {
-        self.moved_markers
     }
 
     pub fn draw(&self, canvas: &mut Canvas) {
@@ -196,7 +193,7 @@ impl<'a> PlacedPanel<'a> {
         }
     }
 
-    /// Lines first, so that none crosses a marker, and labels in the space that is left.
+    /// Draws lines first, so that none crosses a marker, and labels in the space that is left.
     fn draw_series(&self, canvas: &mut Canvas, space: &mut FreeSpace) {
         let all_series = || self.panel.series.iter().zip(&self.marks);
         for series in &self.panel.series {
@@ -236,7 +233,7 @@ impl<'a> PlacedPanel<'a> {
         }
     }
 
-    /// With a single setting there is no trend to see, so the values are written out.
+    /// A point's label. With a single setting there is no trend to see, so that is its value.
     fn label(&self, series: &Series, point: &Point) -> Option<String> {
         let shows_value = self.panel.x.ticks.len() == 1 && series.look.marker.is_some();
         point.label.clone().or_else(|| shows_value.then(|| labels::short(point.y)))

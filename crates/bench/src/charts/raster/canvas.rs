@@ -1,7 +1,7 @@
 //! A page of pixels, and what can be painted on it.
 
 use anyhow::Result;
-use zeno::{Cap, Command, Fill, Join, Mask, PathBuilder, Stroke, Style};
+use zeno::{Cap, Command, Fill, Join, Mask, Stroke, Style};
 
 use super::font::Font;
 use super::png;
@@ -49,7 +49,7 @@ impl Canvas {
         self.paint(corners, Fill::NonZero.into(), colour);
     }
 
-    /// `dashes` has the lengths of a dash and of a gap, or nothing for a solid line.
+    /// Strokes `path`. `dashes` has the lengths of a dash and of a gap, or nothing for a solid line.
     pub fn line(&mut self, path: &[Xy], colour: Colour, width: f32, dashes: &[f32]) {
         let stroke = *Stroke::new(width).cap(Cap::Butt).join(Join::Bevel).dash(dashes, 0.0);
         self.paint(path.iter().copied(), stroke.into(), colour);
@@ -78,14 +78,9 @@ impl Canvas {
     }
 
     fn paint(&mut self, points: impl Iterator<Item = Xy>, style: Style, colour: Colour) {
-        let mut path = Vec::<Command>::new();
-        for point in points.map(|(x, y)| [x as f32, y as f32]) {
-            if path.is_empty() {
-                path.move_to(point)
-            } else {
-                path.line_to(point)
-            };
-        }
+        let mut points = points.map(|(x, y)| zeno::Point::new(x as f32, y as f32));
+        let start = points.next().map(Command::MoveTo);
+        let path = Vec::from_iter(start.into_iter().chain(points.map(Command::LineTo)));
         let (mask, place) = Mask::new(&path).style(style).render();
         for (y, row) in (place.top..).zip(mask.chunks(place.width.max(1) as usize)) {
             for (x, &coverage) in (place.left..).zip(row).filter(|(_, coverage)| **coverage > 0) {
