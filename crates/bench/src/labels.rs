@@ -16,7 +16,7 @@ pub fn short(value: f64) -> String {
 }
 
 /// Three significant digits with their trailing zeros, for values that are read side by side.
-pub fn measure(value: f64) -> String {
+pub fn three_digits(value: f64) -> String {
     if !(1e-4..99.95).contains(&value) {
         return short(value);
     }
@@ -56,15 +56,15 @@ pub fn three_places(share: impl Into<Option<f64>>) -> String {
 /// Three significant digits in the unit that suits them.
 pub fn duration(ms: f64) -> String {
     match ms {
-        ..0.9995 => format!("{} µs", measure(ms * 1e3)),
-        ..999.5 => format!("{} ms", measure(ms)),
-        _ => format!("{} s", measure(ms / 1e3)),
+        ..0.9995 => format!("{} µs", three_digits(ms * 1e3)),
+        ..999.5 => format!("{} ms", three_digits(ms)),
+        _ => format!("{} s", three_digits(ms / 1e3)),
     }
 }
 
 /// An interval to follow an estimate, like ` (95% CI 1.90-2.10)`; empty if there is none.
 pub fn interval(low: Option<f64>, high: Option<f64>) -> String {
-    let text = |(low, high)| format!(" (95% CI {}-{})", measure(low), measure(high));
+    let text = |(low, high)| format!(" (95% CI {}-{})", three_digits(low), three_digits(high));
     low.zip(high).map(text).unwrap_or_default()
 }
 
@@ -91,7 +91,7 @@ mod tests {
         let values = [0.0, 0.05, 0.1 + 0.2, 12.34, 999.9, 10_000.0, 117_659.0, 1e6, 1e20];
         let expected = ["0", "0.05", "0.3", "12.3", "1K", "10K", "118K", "1M", "1e20"];
         assert_eq!(values.map(short), expected);
-        assert_eq!([0.05, 0.2, 1.5, 250.0].map(measure), ["0.0500", "0.200", "1.50", "250"]);
+        assert_eq!([0.05, 0.2, 1.5, 250.0].map(three_digits), ["0.0500", "0.200", "1.50", "250"]);
         let counts = [1, 64, 100_000, 1_234_000].map(|count| counted(count, "record"));
         assert_eq!(counts, ["1 record", "64 records", "100K records", "1,234,000 records"]);
         assert_eq!(

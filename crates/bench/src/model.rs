@@ -7,7 +7,7 @@ const WINDOW: usize = 4096;
 
 /// The sequential cost of a query, and what it costs to hand work to another thread.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Workload {
+pub struct QueryCost {
     /// Records searched.
     pub corpus_size: usize,
     /// Queries in one pass.
@@ -22,7 +22,7 @@ pub struct Workload {
     pub fork_join_ms: f64,
 }
 
-impl Workload {
+impl QueryCost {
     /// The costs that a sequential row shows.
     pub fn of(row: &SweepRow) -> Self {
         Self {
@@ -90,7 +90,7 @@ mod tests {
 
     #[test]
     fn each_level_is_limited_by_what_it_leaves_serial() {
-        let workload = Workload {
+        let cost = QueryCost {
             corpus_size: 4 * WINDOW,
             num_queries: 6,
             sparse_ms: 8.0,
@@ -98,13 +98,13 @@ mod tests {
             serial_ms: 1.0,
             fork_join_ms: 1.0,
         };
-        let limits = |mode| [1, 2, 64].map(|cores| workload.speedup_limit(mode, cores).unwrap());
+        let limits = |mode| [1, 2, 64].map(|cores| cost.speedup_limit(mode, cores).unwrap());
         assert_eq!(limits("task_parallel"), [1.0, 12.0 / 10.0, 12.0 / 10.0]);
         assert_eq!(limits("data_parallel"), [1.0, 12.0 / 9.0, 12.0 / 7.0]);
         assert_eq!(limits("full_parallel"), [1.0, 12.0 / (37.0 / 6.0), 12.0 / (13.0 / 6.0)]);
         assert_eq!(limits("combined")[2], 12.0 / (6.0 / 6.0));
 
-        let alone = Workload { sparse_ms: 0.0, num_queries: 1, ..workload };
+        let alone = QueryCost { sparse_ms: 0.0, num_queries: 1, ..cost };
         for mode in ["task_parallel", "data_parallel", "full_parallel", "combined"] {
             assert_eq!(alone.speedup_limit(mode, 8), Some(1.0), "{mode} has nothing to fork");
         }

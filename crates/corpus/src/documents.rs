@@ -83,7 +83,7 @@ impl DocumentCorpus {
             .with_embedding(self.vectorizer.embed(text))
     }
 
-    /// A session keeps to one topic, and often returns to one subtopic of it.
+    /// A record's theme. A session keeps to one topic, and often returns to one subtopic of it.
     fn theme(&self, index: usize) -> Theme {
         let mut session = Rng::stream(self.seed, "session theme", index / RECORDS_PER_SESSION);
         let mut record = Rng::stream(self.seed, "record theme", index);
@@ -178,7 +178,7 @@ impl Writer {
         capitalize(&mut text[start..]);
     }
 
-    /// Content words only, so never a copy of a document, which has function words too.
+    /// A query of content words only, so never a copy of a document, which has function words too.
     fn query(&self, theme: &Theme, rng: &mut Rng) -> String {
         let length = rng.between(3, 8);
         let mut words = vec![self.term(theme.main, rng), self.topic_noun(theme.main, rng)];
@@ -197,7 +197,7 @@ impl Writer {
         words.join(" ")
     }
 
-    /// Each subtopic favours other nouns of its topic.
+    /// A noun of the subject's topic. Each subtopic favours other ones.
     fn topic_noun(&self, subject: Subject, rng: &mut Rng) -> &'static str {
         let nouns = &LEXICON.topics[subject.topic].nouns;
         let rank = self.topic_nouns[subject.topic].draw(rng);

@@ -66,7 +66,7 @@ impl Lexicon {
         known.unwrap_or_else(|| Sense::Unknown { stem: key("word", &stem) })
     }
 
-    /// A word listed twice keeps the sense that is loaded first.
+    /// Reads the word lists. A word listed twice keeps the sense that is loaded first.
     fn load() -> Self {
         let mut lexicon = Self {
             topics: Vec::new(),

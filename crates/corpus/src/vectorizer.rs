@@ -101,7 +101,7 @@ impl Sum {
     }
 }
 
-/// A text without words has no direction of its own, and gets the diagonal.
+/// `sum` at unit length. A text without words has no direction of its own, and gets the diagonal.
 fn unit_vector(sum: &[f32]) -> Vec<f32> {
     let length = sum.iter().map(|&x| f64::from(x) * f64::from(x)).sum::<f64>().sqrt();
     if length == 0.0 {

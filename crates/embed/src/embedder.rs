@@ -7,7 +7,7 @@ use crate::error::EmbedError;
 /// A stretch of a text, and its meaning.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Chunk {
-    /// Where it lies in the text, in bytes. Neighbouring chunks may overlap.
+    /// Where the chunk lies in the text, in bytes. Neighbouring chunks may overlap.
     pub range: Range<usize>,
     /// The chunk's vector, of unit length.
     pub vector: Vec<f32>,

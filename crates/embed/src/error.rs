@@ -58,7 +58,8 @@ impl EmbedError {
     }
 }
 
-/// Paths, addresses and a server's words must not be able to drive the terminal.
+/// `text` with its control characters escaped, as paths, addresses and a server's words must not
+/// be able to drive the terminal.
 fn printable(text: impl ToString) -> String {
     let mut escaped = String::new();
     for c in text.to_string().chars() {

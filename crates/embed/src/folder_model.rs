@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 use crate::embedder::Embed;
 use crate::error::EmbedError;
 
-/// The files of such a model, read but not yet prepared to run.
+/// The files of a sentence model, read but not yet prepared to run.
 #[cfg_attr(not(feature = "local"), allow(dead_code))]
 pub struct ModelFolder {
     weights: Vec<u8>,
@@ -46,7 +46,7 @@ impl ModelFolder {
         })
     }
 
-    /// Covers all that decides which vectors a text gets. Stores keep it, so it must never change.
+    /// A hash of all that decides which vectors a text gets. Stores keep it, so it must not change.
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = Xxh3Default::new();
         let settings = format!("{} {}", self.max_tokens, self.pools_first_token);
@@ -56,7 +56,7 @@ impl ModelFolder {
         hasher.digest()
     }
 
-    /// Prepares it to run on every core.
+    /// Prepares the model to run on every core.
     #[cfg(feature = "local")]
     pub fn load(self) -> Result<Box<Embed>, EmbedError> {
         use crate::local::{Chunker, Encoder};

@@ -42,7 +42,7 @@ pub(crate) fn agent_config(
         .timeout_per_write(Some(patience))
 }
 
-/// A proxy cannot reach a mirror on this machine.
+/// Whether `url` names this machine, where a proxy cannot reach it.
 fn is_loopback(url: &str) -> bool {
     let Ok(uri) = url.parse::<Uri>() else { return false };
     let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);

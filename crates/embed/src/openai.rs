@@ -24,7 +24,7 @@ const MAX_REPLY_BYTES: u64 = 512 << 20;
 const RETRIES: u32 = 4;
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
-/// A model behind such an endpoint. It has no `Debug`, as it holds the key.
+/// A model behind an endpoint with OpenAI's API. It has no `Debug`, as it holds the key.
 pub struct OpenAi {
     agent: Agent,
     url: String,

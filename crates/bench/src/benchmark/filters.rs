@@ -14,10 +14,10 @@ use crate::cli::values::{MAX_REPEATS, count};
 use crate::labels::{counted, duration, interval, rounded, short, three_places};
 use crate::measure::index::Index;
 use crate::measure::pass::{Submission, Summary, Trial, pass_times};
-use crate::measure::recall::Truth;
+use crate::measure::recall::ExactNeighbours;
 use crate::measure::stats::ratio_of_medians;
 use crate::measure::turns::take_turns;
-use crate::study::{Care, print_files};
+use crate::study::{Budget, print_files};
 use crate::tables::FilterRow;
 use crate::terminal::{bullet, heading, print_table, warn};
 
@@ -153,7 +153,7 @@ pub fn run(flags: &Flags) -> Result<()> {
     let largest = sizes[sizes.len() - 1];
     documents.ensure_fits(largest, 1, largest as f64 * METADATA_BYTES)?;
     let repeats = flags.repeats.unwrap_or(if flags.data.quick { 3 } else { 5 });
-    let care = flags.data.care(Some(repeats))?;
+    let budget = flags.data.budget(Some(repeats))?;
     let mut table = flags.data.start(&flags.output)?;
     for size in sizes {
         heading(&format!("{}, hybrid queries on one thread", counted(size, "record")));
@@ -163,12 +163,12 @@ pub fn run(flags: &Flags) -> Result<()> {
             record.metadata.extend(values.map(|(key, value)| (key, value.into())));
         });
         let store = Index::build(&records, &MemoryStore::builder())?.store;
-        let queries = documents.corpus.queries(care.queries, size);
+        let queries = documents.corpus.queries(budget.queries, size);
         let case = |division| Case::new(division, &records, &queries, flags.data.seed);
         let cases: Vec<Case> = Division::all(&records).into_par_iter().map(case).collect();
         drop(records);
 
-        let mut rows = measure(&store, &cases, care)?;
+        let mut rows = measure(&store, &cases, budget)?;
         rows.sort_by(|a, b| a.selectivity.total_cmp(&b.selectivity));
         rows.iter().try_for_each(|row| table.append(row))?;
         report(&rows);
@@ -176,13 +176,14 @@ pub fn run(flags: &Flags) -> Result<()> {
     print_files(&[table.path()], &[], None)
 }
 
-fn measure(store: &MemoryStore, cases: &[Case], care: Care) -> Result<Vec<FilterRow>> {
+fn measure(store: &MemoryStore, cases: &[Case], budget: Budget) -> Result<Vec<FilterRow>> {
     let options = SearchOptions::new().ranking(Ranking::classic()).top_k(TOP_K);
     let options = options.mode(ParallelMode::Sequential);
     let trials = cases.iter().map(|case| Trial::new(store, &case.queries, &options));
     let trials = trials.collect::<Result<Vec<_>>>()?;
     let runners = trials.iter().map(|trial| trial.runner(Submission::Batch));
-    let (samples, noise) = take_turns("timing the filters", &Vec::from_iter(runners), care.effort)?;
+    let (samples, noise) =
+        take_turns("timing the filters", &Vec::from_iter(runners), budget.sampling)?;
     noise.warning("the timing of the filters").iter().for_each(|text| warn(text));
     let unfiltered = samples.last().map_or(Vec::new(), |whole| pass_times(whole));
     let corpus_size = store.stats().records;
@@ -206,7 +207,8 @@ fn measure(store: &MemoryStore, cases: &[Case], care: Care) -> Result<Vec<Filter
             p99_ms,
             avg_sparse_ms: medians.sparse_ms,
             avg_dense_ms: medians.dense_ms,
-            recall: Truth::new(store, &case.queries)?.recall(store, &SearchOptions::new())?,
+            recall: ExactNeighbours::new(store, &case.queries)?
+                .recall(store, &SearchOptions::new())?,
             short_results: short.count(),
             num_queries: case.queries.len(),
             slowdown: Some(slowdown.value),

@@ -13,7 +13,7 @@ use crate::data::Documents;
 use crate::labels::{counted, grouped};
 use crate::measure::index::Index;
 use crate::measure::load::{self, Reads, Writes};
-use crate::measure::recall::Truth;
+use crate::measure::recall::ExactNeighbours;
 use crate::measure::schedule::Schedule;
 use crate::study::{print_files, report_load};
 use crate::tables::MixedRow;
@@ -74,12 +74,12 @@ pub fn run(flags: &Flags) -> Result<()> {
     // A merge holds the old index and the new one.
     let most = sizes[sizes.len() - 1] + flags.writes(rates[rates.len() - 1]).requests();
     documents.ensure_fits(most, 2, 0.0)?;
-    let care = flags.data.care(None)?;
+    let budget = flags.data.budget(None)?;
     let mut table = flags.data.start(&flags.output)?;
 
     for size in sizes {
         heading(&format!("Reads during writes, from {}", counted(size, "record")));
-        let queries = documents.corpus.queries(care.queries, size);
+        let queries = documents.corpus.queries(budget.queries, size);
         let (mut pairs, mut capacity) = (Vec::new(), None);
         for &rate in &rates {
             let pair = run_pair(flags, &documents, (size, rate), &queries, &mut capacity)?;
@@ -114,8 +114,9 @@ fn run_pair(
         schedule: Schedule { per_second, threads: flags.readers, ..schedule },
         injected_stall: flags.inject_stall.unwrap_or_default(),
     };
-    let recall =
-        |store: &MemoryStore| Truth::new(store, queries)?.recall(store, &SearchOptions::new());
+    let recall = |store: &MemoryStore| {
+        ExactNeighbours::new(store, queries)?.recall(store, &SearchOptions::new())
+    };
 
     let outcome = load::run(&store, &reads, Some(&Writes { records: &records[size..], schedule }))?;
     let mixed = MixedRow { recall: recall(&store)?, ..outcome.row };

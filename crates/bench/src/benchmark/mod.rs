@@ -21,7 +21,7 @@ use crate::cli::values::{MAX_QUERIES, MAX_RECORDS, count};
 use crate::cli::{exit_status, rising};
 use crate::data::Documents;
 use crate::machine;
-use crate::study::{Care, print_files};
+use crate::study::{Budget, print_files};
 use crate::tables::{Row, TableWriter};
 use crate::terminal::heading;
 
@@ -116,11 +116,11 @@ impl CorpusFlags {
         rising(&self.corpus, &[if self.quick { quick_size } else { 100_000 }])
     }
 
-    fn care(&self, repeats: Option<usize>) -> Result<Care> {
+    fn budget(&self, repeats: Option<usize>) -> Result<Budget> {
         /// Each setup keeps its queries' expected hits.
         const HITS_KEPT: usize = 100;
-        let care = Care::new(self.quick, self.queries, repeats);
-        machine::ensure_queries_fit(care.queries, HITS_KEPT, self.dim).map(|()| care)
+        let budget = Budget::new(self.quick, self.queries, repeats);
+        machine::ensure_queries_fit(budget.queries, HITS_KEPT, self.dim).map(|()| budget)
     }
 
     fn documents(&self) -> Documents {

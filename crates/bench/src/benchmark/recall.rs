@@ -14,10 +14,10 @@ use crate::cli::values::{MAX_REPEATS, count};
 use crate::labels::{counted, duration, grouped, interval, three_places};
 use crate::measure::index::Index;
 use crate::measure::pass::{Submission, Trial, pass_times};
-use crate::measure::recall::Truth;
+use crate::measure::recall::ExactNeighbours;
 use crate::measure::stats::ratio_of_medians;
 use crate::measure::turns::take_turns;
-use crate::study::{Care, print_files};
+use crate::study::{Budget, print_files};
 use crate::tables::RecallRow;
 use crate::terminal::{bullet, heading, print_table, warn};
 
@@ -88,12 +88,12 @@ impl Flags {
 pub fn run(flags: &Flags) -> Result<()> {
     let (documents, sizes) = (flags.data.documents(), flags.data.sizes(3_000));
     documents.ensure_fits(sizes[sizes.len() - 1], 1 + flags.reference_widths().len(), 0.0)?;
-    let care = flags.data.care(flags.repeats)?;
+    let budget = flags.data.budget(flags.repeats)?;
     let mut table = flags.data.start(&flags.output)?;
     for size in sizes {
         heading(&format!("{}, the dense branch on one thread", counted(size, "record")));
-        let queries = documents.corpus.queries(care.queries, size);
-        let (rows, times) = measure(&flags.setups(&documents.records(size))?, &queries, care)?;
+        let queries = documents.corpus.queries(budget.queries, size);
+        let (rows, times) = measure(&flags.setups(&documents.records(size))?, &queries, budget)?;
         rows.iter().try_for_each(|row| table.append(row))?;
         print_table(
             &rows,
@@ -114,23 +114,23 @@ pub fn run(flags: &Flags) -> Result<()> {
 fn measure(
     setups: &[Setup],
     queries: &[Query],
-    care: Care,
+    budget: Budget,
 ) -> Result<(Vec<RecallRow>, Vec<Vec<f64>>)> {
-    let truth = Truth::new(&setups[0].index.store, queries)?;
+    let exact = ExactNeighbours::new(&setups[0].index.store, queries)?;
     let trials = setups.iter().map(|setup| Trial::new(&setup.index.store, queries, &setup.options));
     let trials = trials.collect::<Result<Vec<_>>>()?;
     let runners = Vec::from_iter(trials.iter().map(|trial| trial.runner(Submission::Batch)));
-    let (samples, noise) = take_turns("timing the back ends", &runners, care.effort)?;
+    let (samples, noise) = take_turns("timing the back ends", &runners, budget.sampling)?;
     noise.warning("this comparison").iter().for_each(|text| warn(text));
     let times: Vec<_> = samples.iter().map(|samples| pass_times(samples)).collect();
-    let query_ms = vec![1e3 * queries.len() as f64; care.effort.repeats];
+    let query_ms = vec![1e3 * queries.len() as f64; budget.sampling.repeats];
     let rows = setups.iter().zip(&times).map(|(setup, times)| {
         let throughput = ratio_of_medians(&query_ms, times);
         Ok(RecallRow {
             corpus_size: setup.index.size(),
             engine: setup.backend.as_str().into(),
             ef: setup.ef,
-            recall: truth.recall(&setup.index.store, &setup.options)?.unwrap_or(f64::NAN),
+            recall: exact.recall(&setup.index.store, &setup.options)?.unwrap_or(f64::NAN),
             throughput_qps: throughput.value,
             throughput_low: throughput.low,
             throughput_high: throughput.high,

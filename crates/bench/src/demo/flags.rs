@@ -9,7 +9,7 @@ use crate::cli::values::{self, MAX_QUERIES, MAX_RECORDS, MAX_REPEATS, count};
 use crate::cli::{InputFlags, rising};
 use crate::machine;
 use crate::measure::modes::Plan;
-use crate::study::Care;
+use crate::study::Budget;
 
 /// Builds an agent's memory, searches it, and measures the parallel modes.
 #[derive(clap::Parser)]
@@ -69,8 +69,8 @@ impl Flags {
         self.sessions.unwrap_or(if self.quick { 750 } else { 5_000 })
     }
 
-    pub fn care(&self) -> Care {
-        Care::new(self.quick, self.queries, self.repeats)
+    pub fn budget(&self) -> Budget {
+        Budget::new(self.quick, self.queries, self.repeats)
     }
 
     pub fn ranking(&self) -> Ranking {
@@ -91,7 +91,7 @@ impl Flags {
         Plan {
             modes: ParallelMode::ALL.to_vec(),
             threads: rising(&self.threads, &machine::default_threads()),
-            effort: self.care().effort,
+            sampling: self.budget().sampling,
             options: self.options(),
         }
     }

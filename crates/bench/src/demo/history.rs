@@ -16,7 +16,7 @@ use crate::terminal::{WIDTH, clip, paragraph};
 const SAMPLE_TURNS: usize = 8;
 
 /// A history that has passed its checks, before the slow work of generating or embedding it.
-pub enum Pending {
+pub enum PendingHistory {
     Generated { builder: AgentCorpusBuilder, dim: usize, queries: usize },
     Read(Input),
 }
@@ -31,7 +31,7 @@ pub struct History {
     generated_queries: Vec<Query>,
 }
 
-impl Pending {
+impl PendingHistory {
     pub fn describe(&self) -> String {
         match self {
             Self::Generated { dim, .. } => format!("synthetic agent sessions, {dim} dimensions"),
@@ -63,11 +63,11 @@ impl Pending {
 }
 
 impl History {
-    pub fn open(flags: &Flags) -> Result<Pending> {
-        let queries = if flags.ask.is_some() { 0 } else { flags.care().queries };
+    pub fn open(flags: &Flags) -> Result<PendingHistory> {
+        let queries = if flags.ask.is_some() { 0 } else { flags.budget().queries };
         machine::ensure_queries_fit(queries, 10, flags.dim)?;
         if let Some(input) = flags.source.read(Metric::Cosine)? {
-            return Ok(Pending::Read(input));
+            return Ok(PendingHistory::Read(input));
         }
         let (sessions, turns, dim) = (flags.sessions(), flags.turns, flags.dim);
         let builder = AgentCorpus::builder().sessions(sessions).turns(turns).dim(dim);
@@ -77,7 +77,7 @@ impl History {
         let indexes = 2.0 * machine::index_bytes(records, records, dim, text_bytes);
         let what = format!("{} sessions of {turns} turns and {dim} dimensions", grouped(sessions));
         machine::ensure_fits(&what, builder.estimated_bytes() as f64 + indexes)?;
-        Ok(Pending::Generated { builder: builder.seed(flags.seed), dim, queries })
+        Ok(PendingHistory::Generated { builder: builder.seed(flags.seed), dim, queries })
     }
 
     /// The query, with a vector if the source of the records' vectors can make one.

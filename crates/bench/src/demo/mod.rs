@@ -18,7 +18,7 @@ use memlane_core::{Branch, MemoryStore, Metric, Query, limits};
 
 use crate::cli::{UsageError, exit_status};
 use crate::data::VectorSource;
-use crate::labels::{counted, duration, grouped, measure};
+use crate::labels::{counted, duration, grouped, three_digits};
 use crate::machine;
 use crate::measure::index::Index;
 use crate::measure::modes::Timings;
@@ -84,7 +84,7 @@ fn tour(flags: &Flags) -> Result<()> {
     ];
     let mut study = Study::new(flags.plan(), Branch::Hybrid, (&flags.output, &inputs), &info)?;
     let history = pending.load()?;
-    let care = flags.care();
+    let budget = flags.budget();
 
     heading("Machine");
     machine::introduce(&info);
@@ -96,12 +96,12 @@ fn tour(flags: &Flags) -> Result<()> {
         "Indexed in {} ({} records a second), into {} MB.",
         duration(index.build_ms),
         grouped((1e3 * index.size() as f64 / index.build_ms) as usize),
-        measure(index.megabytes())
+        three_digits(index.megabytes())
     ));
 
     heading(&format!("What each signal contributes to the {} ranking", flags.ranking().as_str()));
     explain_keyword_only(&history);
-    let queries: Vec<Query> = history.queries(care.queries, flags.seed)?;
+    let queries: Vec<Query> = history.queries(budget.queries, flags.seed)?;
     examples::show(&index.store, &history, &queries, &flags.options())?;
     filters::show(&index.store, &queries, &flags.options(), history.now_ms)?;
     rankings::show(&index.store, &history, &queries, flags)?;
@@ -118,7 +118,7 @@ fn tour(flags: &Flags) -> Result<()> {
         heading("Reads during writes");
         writes::show(&index.store, &history.records, &queries, flags)?;
     }
-    study.measure_builds(&history.records, &builder, care)?;
+    study.measure_builds(&history.records, &builder, budget)?;
     study.finish(None)
 }
 

@@ -8,7 +8,7 @@ use memlane_core::{MemoryStore, ParallelMode, Query, Record};
 use super::Flags;
 use crate::measure::index::Index;
 use crate::measure::load::{self, Reads, Writes};
-use crate::measure::recall::Truth;
+use crate::measure::recall::ExactNeighbours;
 use crate::measure::schedule::Schedule;
 use crate::study::report_load;
 use crate::tables::MixedRow;
@@ -41,7 +41,7 @@ pub fn show(
         Reads { queries, options, schedule: schedule_of_reads, injected_stall: Duration::ZERO };
     let run = |store: &MemoryStore, writes: Option<&Writes>| -> Result<MixedRow> {
         let row = load::run(store, &reads, writes)?.row;
-        let recall = Truth::new(store, queries)?.recall(store, &reads.options)?;
+        let recall = ExactNeighbours::new(store, queries)?.recall(store, &reads.options)?;
         store.wait_for_merges();
         Ok(MixedRow { recall, ..row })
     };

@@ -17,14 +17,14 @@ const PASSES: usize = 5;
 #[derive(Debug, Clone, Copy, Default)]
 pub struct ReadRates {
     pub index_mb: f64,
-    pub keywords: Option<Pace>,
-    pub walk: Option<Pace>,
+    pub keywords: Option<BranchRate>,
+    pub walk: Option<BranchRate>,
     pub scan_gb_s: Option<f64>,
 }
 
 /// A branch's whole time, spread over the postings or graph nodes that it scored.
 #[derive(Debug, Clone, Copy)]
-pub struct Pace {
+pub struct BranchRate {
     pub items_per_query: f64,
     pub ns_per_item: f64,
     pub gb_s: f64,
@@ -51,8 +51,8 @@ impl ReadRates {
 
         let (work, sparse_ms, dense_ms) = run(queries, options)?;
         let [sparse_cold, dense_cold] = cold_shares(index, queries, options)?;
-        let pace = |items: usize, bytes, ms, cold_share| {
-            gb_s(bytes, ms).filter(|_| items > 0).map(|gb_s| Pace {
+        let rate = |items: usize, bytes, ms, cold_share| {
+            gb_s(bytes, ms).filter(|_| items > 0).map(|gb_s| BranchRate {
                 items_per_query: items as f64 / queries.len() as f64,
                 ns_per_item: 1e6 * ms / items as f64,
                 gb_s,
@@ -64,14 +64,14 @@ impl ReadRates {
         let (scan, _, scan_ms) = run(&scans, &options.clone().branch(Branch::Dense).exact(true))?;
         Ok(Self {
             index_mb: index.megabytes(),
-            keywords: pace(work.postings, work.keyword_bytes, sparse_ms, sparse_cold),
-            walk: pace(work.graph_nodes, work.dense_bytes, dense_ms, dense_cold),
+            keywords: rate(work.postings, work.keyword_bytes, sparse_ms, sparse_cold),
+            walk: rate(work.graph_nodes, work.dense_bytes, dense_ms, dense_cold),
             scan_gb_s: gb_s(scan.dense_bytes, scan_ms),
         })
     }
 }
 
-/// [`Pace::cold_share`] of the sparse branch and of the dense one.
+/// [`BranchRate::cold_share`] of the sparse branch and of the dense one.
 fn cold_shares(index: &Index, queries: &[Query], options: &SearchOptions) -> Result<[f64; 2]> {
     let options = options.clone().mode(ParallelMode::Sequential);
     let mut sums = [[0.0; 2]; 2];

@@ -10,8 +10,8 @@ use memlane_core::{Filter, MemoryStore, ParallelMode, Query, Record, SearchOptio
 use super::pass::{Submission, Summary, Trial};
 use super::schedule::{Schedule, Served};
 use super::stats::Sorted;
-use super::steal::Steal;
-use super::turns::{Effort, take_turns};
+use super::steal::CpuTicks;
+use super::turns::{Sampling, take_turns};
 use crate::tables::MixedRow;
 use crate::terminal::progress;
 
@@ -47,9 +47,9 @@ pub fn read_capacity(
     sample_time: Duration,
 ) -> Result<f64> {
     let trial = Trial::new(store, queries, options)?;
-    let effort = Effort { repeats: 3, sample_time };
+    let sampling = Sampling { repeats: 3, sample_time };
     let (samples, _) =
-        take_turns("timing a reader", &[trial.runner(Submission::OneAtATime)], effort)?;
+        take_turns("timing a reader", &[trial.runner(Submission::OneAtATime)], sampling)?;
     Ok(1e3 * queries.len() as f64 / Summary::of(&samples[0]).pass_ms)
 }
 
@@ -57,7 +57,7 @@ pub fn read_capacity(
 pub fn run(store: &MemoryStore, reads: &Reads, writes: Option<&Writes>) -> Result<Outcome> {
     store.search_batch(reads.queries, &reads.options)?;
     let (before, late_writes) = (store.stats(), AtomicUsize::new(0));
-    let (steal, clock) = (Steal::now(), Instant::now());
+    let (ticks, clock) = (CpuTicks::now(), Instant::now());
     let (read, written) = std::thread::scope(|scope| {
         let (clock, late_writes) = (&clock, &late_writes);
         let readers: Vec<_> = (0..reads.schedule.threads)
@@ -77,7 +77,7 @@ pub fn run(store: &MemoryStore, reads: &Reads, writes: Option<&Writes>) -> Resul
         }
         (join(readers), join(writers))
     });
-    let stolen_share = Steal::now().since(steal);
+    let stolen_share = CpuTicks::now().stolen_since(ticks);
     let (read, mut written, after) = (read?, written?, store.stats());
     written.answered.sort_unstable();
 

@@ -9,8 +9,8 @@ use super::noise::Noise;
 use super::pass::{Runner, Sample, Submission, Summary, Trial, pass_times};
 use super::stats::{median, ratio_of_medians};
 use super::timed;
-use super::turns::{Effort, take_turns};
-use crate::model::{Workload, karp_flatt};
+use super::turns::{Sampling, take_turns};
+use crate::model::{QueryCost, karp_flatt};
 use crate::tables::SweepRow;
 
 /// What to time, and how carefully.
@@ -18,7 +18,7 @@ pub struct Plan {
     pub modes: Vec<ParallelMode>,
     /// The thread counts, in rising order.
     pub threads: Vec<usize>,
-    pub effort: Effort,
+    pub sampling: Sampling,
     pub options: SearchOptions,
 }
 
@@ -63,11 +63,11 @@ fn runners<'a>(trial: &'a Trial, plan: &Plan) -> Result<Vec<(ParallelMode, Runne
     Ok(runners)
 }
 
-/// `shared` holds the columns that all rows of this corpus have in common.
+/// Times the plan. `shared` holds the columns that all rows of this corpus have in common.
 pub fn measure(trial: Trial, plan: &Plan, shared: &SweepRow) -> Result<Timings> {
     let shared = SweepRow { fork_join_ms: fork_join_ms()?, ..shared.clone() };
     let (modes, runners): (Vec<_>, Vec<_>) = runners(&trial, plan)?.into_iter().unzip();
-    let (samples, noise) = take_turns("timing the modes", &runners, plan.effort)?;
+    let (samples, noise) = take_turns("timing the modes", &runners, plan.sampling)?;
 
     let mut rows: Vec<SweepRow> = Vec::new();
     for ((mode, runner), own) in modes.into_iter().zip(runners).zip(&samples) {
@@ -78,10 +78,10 @@ pub fn measure(trial: Trial, plan: &Plan, shared: &SweepRow) -> Result<Timings> 
             _ => rows.push(row(mode, runner.threads, own, &samples[0], &shared)),
         }
     }
-    let workload = Workload::of(&rows[0]);
+    let cost = QueryCost::of(&rows[0]);
     for row in &mut rows {
         let cores = row.num_threads.min(usable_cores());
-        row.predicted_speedup = workload.speedup_limit(&row.mode, cores);
+        row.predicted_speedup = cost.speedup_limit(&row.mode, cores);
     }
     let answers_checked = samples.iter().flatten().map(Sample::searches).sum();
     Ok(Timings { rows, noise, answers_checked, hits: trial.expected })
@@ -129,7 +129,7 @@ fn fork_join_ms() -> Result<Option<f64>> {
     let round_trip = |_| {
         let has_run = AtomicBool::new(false);
         // The caller takes item 0 and waits in it, which leaves item 1 to the helper.
-        let work = |item| match item {
+        let cost = |item| match item {
             0 => {
                 while !has_run.load(Ordering::Acquire) {
                     std::thread::yield_now();
@@ -137,7 +137,7 @@ fn fork_join_ms() -> Result<Option<f64>> {
             }
             _ => has_run.store(true, Ordering::Release),
         };
-        timed(|| pool.for_each(2, work)).1
+        timed(|| pool.for_each(2, cost)).1
     };
     Ok(Some(median((0..1_000).map(round_trip))))
 }

@@ -2,7 +2,7 @@
 
 use super::pass::{Sample, pass_times};
 use super::stats::{Sorted, median};
-use super::steal::{self, Steal};
+use super::steal::{self, CpuTicks};
 
 /// Above this spread between repeats, differences of a few percent mean nothing.
 const NOISY: f64 = 0.10;
@@ -17,12 +17,12 @@ pub struct Noise {
 
 impl Noise {
     /// The noise in the setups' samples, which were taken from `start` on.
-    pub fn of<'a>(mut samples: impl Iterator<Item = &'a Vec<Sample>>, start: Steal) -> Self {
+    pub fn of<'a>(mut samples: impl Iterator<Item = &'a Vec<Sample>>, start: CpuTicks) -> Self {
         let first = samples.next().map_or(Vec::new(), |first| pass_times(first));
         let spread = |own: &Vec<Sample>| {
             Sorted::new(first.iter().zip(pass_times(own)).map(|(first, own)| first / own)).spread()
         };
-        Self { spread: median(samples.map(spread)), stolen: Steal::now().since(start) }
+        Self { spread: median(samples.map(spread)), stolen: CpuTicks::now().stolen_since(start) }
     }
 
     /// The warning that the timing of `what` deserves, if any.

@@ -15,6 +15,6 @@ pub fn measure(store: &MemoryStore, queries: &[Query], plan: &Plan) -> Result<(E
     let classic = own.clone().ranking(Ranking::classic());
     let trials = [Trial::new(store, queries, &own)?, Trial::new(store, queries, &classic)?];
     let runners = trials.each_ref().map(|trial| trial.runner(Submission::OneAtATime));
-    let (samples, noise) = take_turns("timing the rankings", &runners, plan.effort)?;
+    let (samples, noise) = take_turns("timing the rankings", &runners, plan.sampling)?;
     Ok((ratio_of_medians(&pass_times(&samples[0]), &pass_times(&samples[1])), noise))
 }

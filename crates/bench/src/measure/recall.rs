@@ -8,7 +8,7 @@ use crate::terminal::progress;
 const K: usize = 10;
 
 /// The queries that have a vector, and the exact scores of their nearest records.
-pub struct Truth {
+pub struct ExactNeighbours {
     queries: Vec<Query>,
     scores: Vec<Vec<f64>>,
 }
@@ -22,7 +22,7 @@ fn scores(
     Ok(results.iter().map(|result| result.hits.iter().map(|hit| hit.score).collect()).collect())
 }
 
-impl Truth {
+impl ExactNeighbours {
     pub fn new(store: &MemoryStore, queries: &[Query]) -> Result<Self> {
         let queries: Vec<Query> =
             queries.iter().filter(|q| q.embedding.is_some()).cloned().collect();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Marks {
+pub struct Metrics {
     pub recall_5: f64,
     pub recall_10: f64,
     pub hit_10: f64,
@@ -13,7 +13,7 @@ pub struct Marks {
     pub newer_first: Option<f64>,
 }
 
-impl Marks {
+impl Metrics {
     /// Scores a ranking. `ranked` has no repeats, and `relevant` at least one grade.
     pub fn of(ranked: &[&str], relevant: &BTreeMap<String, u32>, outdated: &[String]) -> Self {
         let grades = Vec::from_iter(ranked.iter().map(|&id| relevant.get(id).map_or(0, |g| *g)));
@@ -48,9 +48,9 @@ mod tests {
         let ranked = Vec::from_iter("a b c d e f g h i j k".split(' '));
         let labels = |ids: &[(&str, u32)]| ids.iter().map(|&(id, g)| (id.to_owned(), g)).collect();
         let relevant = labels(&[("c", 1), ("g", 3), ("k", 1), ("z", 1)]);
-        let marks = Marks::of(&ranked, &relevant, &["d".into()]);
+        let metrics = Metrics::of(&ranked, &relevant, &["d".into()]);
         let ideal = 3.0 + 1.0 / 3f64.log2() + 0.5 + 1.0 / 5f64.log2();
-        let expected = Marks {
+        let expected = Metrics {
             recall_5: 0.25,
             recall_10: 0.5,
             hit_10: 1.0,
@@ -58,9 +58,9 @@ mod tests {
             ndcg_10: (0.5 + 1.0) / ideal,
             newer_first: Some(1.0),
         };
-        assert_eq!(marks, expected);
+        assert_eq!(metrics, expected);
 
-        let late = Marks::of(&ranked, &labels(&[("k", 1)]), &["b".into()]);
+        let late = Metrics::of(&ranked, &labels(&[("k", 1)]), &["b".into()]);
         assert_eq!([late.hit_10, late.reciprocal_rank_10, late.ndcg_10], [0.0; 3]);
         assert_eq!(late.newer_first, Some(0.0));
     }

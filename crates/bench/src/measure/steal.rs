@@ -5,9 +5,9 @@ const HARMFUL: f64 = 0.005;
 
 /// Ticks since boot: stolen ones, and all. Only Linux tells.
 #[derive(Clone, Copy)]
-pub struct Steal(Option<(f64, f64)>);
+pub struct CpuTicks(Option<(f64, f64)>);
 
-impl Steal {
+impl CpuTicks {
     pub fn now() -> Self {
         Self::parse(&std::fs::read_to_string("/proc/stat").unwrap_or_default())
     }
@@ -18,8 +18,8 @@ impl Steal {
         Self(ticks.get(7).map(|&stolen| (stolen, ticks.iter().sum())))
     }
 
-    /// The share of all the cores' time.
-    pub fn since(self, earlier: Self) -> Option<f64> {
+    /// The share of all the cores' time that was stolen after `earlier`.
+    pub fn stolen_since(self, earlier: Self) -> Option<f64> {
         let ((stolen, all), (stolen_before, all_before)) = self.0.zip(earlier.0)?;
         (all > all_before).then(|| (stolen - stolen_before) / (all - all_before))
     }
@@ -42,10 +42,10 @@ mod tests {
 
     #[test]
     fn the_share_is_that_of_the_ticks_in_between() {
-        let before = Steal::parse("cpu  100 0 50 800 0 0 0 50 7 0\ncpu0 1 2");
-        let after = Steal::parse("cpu  180 0 60 900 0 0 0 60 9 0\ncpu0 1 2");
-        assert_eq!(after.since(before), Some(0.05));
-        assert_eq!(after.since(Steal::parse("")), None);
+        let before = CpuTicks::parse("cpu  100 0 50 800 0 0 0 50 7 0\ncpu0 1 2");
+        let after = CpuTicks::parse("cpu  180 0 60 900 0 0 0 60 9 0\ncpu0 1 2");
+        assert_eq!(after.stolen_since(before), Some(0.05));
+        assert_eq!(after.stolen_since(CpuTicks::parse("")), None);
         assert!(warning(Some(0.05), "a run").unwrap().contains("5.0%"));
         assert_eq!(warning(Some(0.001), "a run"), None);
     }

@@ -14,7 +14,7 @@ use rand::prelude::*;
 use super::noise::Noise;
 use super::pass::{Runner, Sample};
 use super::stats::median;
-use super::steal::Steal;
+use super::steal::CpuTicks;
 use super::{cores, ms};
 use crate::terminal::progress;
 
@@ -25,7 +25,7 @@ const QUERIES_PER_THREAD: usize = 32;
 
 /// How long to measure.
 #[derive(Debug, Clone, Copy)]
-pub struct Effort {
+pub struct Sampling {
     pub repeats: usize,
     /// About the least that a setup runs in each repeat.
     pub sample_time: Duration,
@@ -35,9 +35,9 @@ pub struct Effort {
 pub fn take_turns(
     task: &str,
     runners: &[Runner],
-    effort: Effort,
+    sampling: Sampling,
 ) -> Result<(Vec<Vec<Sample>>, Noise)> {
-    let steal = Steal::now();
+    let ticks = CpuTicks::now();
     let queries = runners.first().map_or(0, |runner| runner.trial.expected.len());
     let threads =
         runners.iter().map(|runner| runner.threads).max().unwrap_or(1).min(usable_cores());
@@ -46,15 +46,15 @@ pub fn take_turns(
         slices(queries, ((pass_ms / TURN_MS) as usize).min(queries / QUERIES_PER_THREAD / threads));
     // A pass that is shorter than a turn is made several times in it.
     let runs = (TURN_MS / pass_ms).ceil() as usize;
-    let laps = (ms(effort.sample_time) / (runs as f64 * pass_ms)).round().max(1.0) as usize;
+    let laps = (ms(sampling.sample_time) / (runs as f64 * pass_ms)).round().max(1.0) as usize;
 
-    let bar = progress::bar(task, effort.repeats * laps * runners.len() * slices.len());
+    let bar = progress::bar(task, sampling.repeats * laps * runners.len() * slices.len());
     let mut rng = rand_pcg::Pcg64::seed_from_u64(0);
     let mut order: Vec<usize> = (0..runners.len()).collect();
     let mut samples: Vec<Vec<Sample>> = runners.iter().map(|_| Vec::new()).collect();
     let peers = cores::peers();
     let mut next_cores = vec![peers.iter().cycle(); runners.len()];
-    for repeat in 0..effort.repeats {
+    for repeat in 0..sampling.repeats {
         samples.iter_mut().for_each(|own| own.push(Sample::new(laps * runs)));
         for _ in 0..laps {
             order.shuffle(&mut rng);
@@ -71,7 +71,7 @@ pub fn take_turns(
         }
     }
     let fitting = runners.iter().zip(&samples).filter(|(runner, _)| runner.threads <= threads);
-    let noise = Noise::of(fitting.map(|(_, own)| own), steal);
+    let noise = Noise::of(fitting.map(|(_, own)| own), ticks);
     Ok((samples, noise))
 }
 

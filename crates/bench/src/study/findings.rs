@@ -2,11 +2,11 @@
 //! the sentence about them.
 
 use crate::labels::{counted, duration, listed, rounded};
-use crate::model::Workload;
+use crate::model::QueryCost;
 use crate::tables::{BuildRow, MixedRow, SweepRow};
 
 /// One corpus size: its baseline, and each mode on the most threads that have a core each.
-struct Size<'a> {
+struct SizeRows<'a> {
     name: String,
     baseline: &'a SweepRow,
     widest: Vec<&'a SweepRow>,
@@ -17,18 +17,18 @@ pub fn fits(row: &SweepRow) -> bool {
     row.oversubscribed != Some(true)
 }
 
-fn sizes(rows: &[SweepRow]) -> Vec<Size<'_>> {
+fn sizes(rows: &[SweepRow]) -> Vec<SizeRows<'_>> {
     let groups = rows.chunk_by(|a, b| a.corpus_size == b.corpus_size);
     let sizes = groups.map(|rows| {
         let threads = rows.iter().filter(|row| fits(row)).map(|row| row.num_threads).max();
         let is_widest = |row: &&SweepRow| row.num_threads > 1 && Some(row.num_threads) == threads;
         let widest = rows.iter().filter(is_widest).collect();
-        Size { name: counted(rows[0].corpus_size, "record"), baseline: &rows[0], widest }
+        SizeRows { name: counted(rows[0].corpus_size, "record"), baseline: &rows[0], widest }
     });
     sizes.collect()
 }
 
-/// `rows` come by rising size, each size starting with its sequential row.
+/// The findings on the modes. `rows` come by rising size, each starting with its sequential row.
 pub fn of_modes(rows: &[SweepRow]) -> Vec<String> {
     let sizes = sizes(rows);
     let Some(largest) = sizes.last() else { return Vec::new() };
@@ -41,10 +41,10 @@ pub fn of_modes(rows: &[SweepRow]) -> Vec<String> {
     sentences
 }
 
-fn stages(size: &Size) -> String {
-    let (work, query_ms) = (Workload::of(size.baseline), size.baseline.avg_latency_ms);
+fn stages(size: &SizeRows) -> String {
+    let (cost, query_ms) = (QueryCost::of(size.baseline), size.baseline.avg_latency_ms);
     let [sparse, dense, serial] =
-        [work.sparse_ms, work.dense_ms, work.serial_ms].map(|ms| 100.0 * ms / query_ms);
+        [cost.sparse_ms, cost.dense_ms, cost.serial_ms].map(|ms| 100.0 * ms / query_ms);
     format!(
         "At {} a sequential query takes {}: {sparse:.0}% keywords, {dense:.0}% vectors and \
          {serial:.0}% fusion and the rest.",
@@ -53,7 +53,7 @@ fn stages(size: &Size) -> String {
     )
 }
 
-fn fastest(size: &Size) -> Option<String> {
+fn fastest(size: &SizeRows) -> Option<String> {
     let best = size.widest.iter().max_by(|a, b| a.speedup.total_cmp(&b.speedup))?;
     let is_level = |row: &&&SweepRow| {
         row.mode != best.mode
@@ -77,20 +77,20 @@ fn fastest(size: &Size) -> Option<String> {
 
 /// A level within a query, against its limit.
 fn level(row: &SweepRow, baseline: &SweepRow) -> Option<String> {
-    let work = Workload::of(baseline);
+    let cost = QueryCost::of(baseline);
     let idle = |why| Some(format!("{} gives {:.2}×, as {why}.", row.mode, row.speedup));
     let reason = match row.mode.as_str() {
-        "task_parallel" if !work.has_both_branches() => return idle("only one branch runs"),
-        "task_parallel" if work.dense_ms >= work.sparse_ms => {
+        "task_parallel" if !cost.has_both_branches() => return idle("only one branch runs"),
+        "task_parallel" if cost.dense_ms >= cost.sparse_ms => {
             "as every query waits for its dense branch".into()
         }
         "task_parallel" => "as every query waits for its keyword branch".into(),
-        "data_parallel" if work.sparse_ms == 0.0 => return idle("there is no BM25 to split"),
-        "data_parallel" if work.windows() == 1 => return idle("one window holds all the records"),
+        "data_parallel" if cost.sparse_ms == 0.0 => return idle("there is no BM25 to split"),
+        "data_parallel" if cost.windows() == 1 => return idle("one window holds all the records"),
         "data_parallel" => format!(
             "as BM25 has {} to share out and {:.0}% of a query stays serial",
-            counted(work.windows(), "window"),
-            100.0 * (1.0 - work.sparse_ms / baseline.avg_latency_ms)
+            counted(cost.windows(), "window"),
+            100.0 * (1.0 - cost.sparse_ms / baseline.avg_latency_ms)
         ),
         _ => return None,
     };
@@ -99,14 +99,14 @@ fn level(row: &SweepRow, baseline: &SweepRow) -> Option<String> {
         row.mode,
         row.speedup,
         row.predicted_speedup?,
-        work.speedup_limit(&row.mode, 64)?
+        cost.speedup_limit(&row.mode, 64)?
     ))
 }
 
 /// Where a mode is slower than sequential search beyond doubt; or else where one gains least.
-fn losses(sizes: &[Size]) -> Option<String> {
+fn losses(sizes: &[SizeRows]) -> Option<String> {
     let rows = || sizes.iter().flat_map(|size| size.widest.iter().map(move |row| (size, *row)));
-    let describe = |(size, row): (&Size, &SweepRow)| {
+    let describe = |(size, row): (&SizeRows, &SweepRow)| {
         format!("{} at {} ({:.2}×)", row.mode, size.name, row.speedup)
     };
     let weakest = rows().min_by(|a, b| a.1.speedup.total_cmp(&b.1.speedup))?;
@@ -130,9 +130,9 @@ fn losses(sizes: &[Size]) -> Option<String> {
     Some(format!("{verdict}{}.", fork.unwrap_or_default()))
 }
 
-fn auto(sizes: &[Size]) -> Option<String> {
+fn auto(sizes: &[SizeRows]) -> Option<String> {
     let worst_lag = |time: fn(&SweepRow) -> Option<f64>| {
-        let lag = |size: &Size| {
+        let lag = |size: &SizeRows| {
             let own = time(size.widest.iter().find(|row| row.mode == "auto")?)?;
             let all = size.widest.iter().chain([&size.baseline]).filter_map(|row| time(row));
             Some(100.0 * (own / all.reduce(f64::min)? - 1.0))
@@ -147,7 +147,7 @@ fn auto(sizes: &[Size]) -> Option<String> {
     ))
 }
 
-fn oversubscription(rows: &[SweepRow], size: &Size) -> Option<String> {
+fn oversubscription(rows: &[SweepRow], size: &SizeRows) -> Option<String> {
     let own = rows.iter().filter(|row| row.corpus_size == size.baseline.corpus_size && !fits(row));
     let speedups = own.map(|row| row.speedup);
     Some(format!(

@@ -20,8 +20,8 @@ use crate::measure::memory::MemorySpeed;
 use crate::measure::modes::{self, Plan, Timings};
 use crate::measure::pass::Trial;
 use crate::measure::ranking_cost;
-use crate::measure::recall::Truth;
-use crate::measure::turns::Effort;
+use crate::measure::recall::ExactNeighbours;
+use crate::measure::turns::Sampling;
 use crate::tables::{BuildRow, RunInfo, SweepRow, TableWriter, chart_folder};
 use crate::terminal::{bullet, heading, warn};
 
@@ -30,21 +30,21 @@ const RECALL_QUERIES: usize = 1_000;
 
 /// How much time a run spends on being sure.
 #[derive(Debug, Clone, Copy)]
-pub struct Care {
+pub struct Budget {
     pub queries: usize,
-    pub effort: Effort,
+    pub sampling: Sampling,
     /// The most records whose indexing is timed on each number of threads.
     pub build_records: usize,
 }
 
-impl Care {
+impl Budget {
     /// The defaults for a quick or a full run, but for the counts that the user has set.
     pub fn new(quick: bool, queries: Option<usize>, repeats: Option<usize>) -> Self {
         let repeats = repeats.unwrap_or(if quick { 5 } else { 9 });
         let sample_time = Duration::from_millis(if quick { 10 } else { 100 });
         Self {
             queries: queries.unwrap_or(if quick { 250 } else { 1_000 }),
-            effort: Effort { repeats, sample_time },
+            sampling: Sampling { repeats, sample_time },
             build_records: if quick { 2_500 } else { 20_000 },
         }
     }
@@ -98,7 +98,7 @@ impl Study {
         let (store, options) = (&index.store, &self.plan.options);
         let recall = match self.branch {
             Branch::Sparse => None,
-            _ => Truth::new(store, sample_of(queries))?.recall(store, options)?,
+            _ => ExactNeighbours::new(store, sample_of(queries))?.recall(store, options)?,
         };
         let shared = SweepRow {
             corpus_size: index.size(),
@@ -113,7 +113,7 @@ impl Study {
         self.rows.extend(timings.rows.iter().cloned());
 
         let (size, noise) = (counted(index.size(), "record"), 100.0 * timings.noise.spread);
-        self.sweep.note("repeats", self.plan.effort.repeats.to_string())?;
+        self.sweep.note("repeats", self.plan.sampling.repeats.to_string())?;
         self.sweep.note(format!("spread of speedups at {size}"), format!("{noise:.1}%"))?;
         if let Some(share) = timings.noise.stolen {
             self.sweep.note(format!("stolen time at {size}"), format!("{:.2}%", 100.0 * share))?;
@@ -147,12 +147,12 @@ impl Study {
         &mut self,
         records: &[Record],
         builder: &StoreBuilder,
-        care: Care,
+        budget: Budget,
     ) -> Result<()> {
-        let records = &records[..records.len().min(care.build_records)];
+        let records = &records[..records.len().min(budget.build_records)];
         let mut threads = self.plan.threads.clone();
         threads.retain(|&threads| threads <= usable_cores());
-        self.build_rows = build_speedups(records, builder, &threads, care.effort.repeats)?;
+        self.build_rows = build_speedups(records, builder, &threads, budget.sampling.repeats)?;
         self.build_rows.iter().try_for_each(|row| self.builds.append(row))
     }
 

@@ -42,7 +42,7 @@ pub(super) struct Statement {
 struct Fact {
     question: String,
     paraphrase: String,
-    /// Where it is stated, oldest first.
+    /// The sessions that state the fact, oldest first.
     sessions: Vec<usize>,
 }
 
@@ -86,7 +86,7 @@ impl FactPlan {
         self.facts.iter().filter_map(planted).collect()
     }
 
-    /// Most sessions state nothing, so free ones are soon found.
+    /// `count` sessions that state nothing yet. Most do not, so they are soon found.
     fn free_sessions(&self, count: usize, sessions: usize, rng: &mut Rng) -> Vec<usize> {
         let mut free = Vec::new();
         while free.len() < count {

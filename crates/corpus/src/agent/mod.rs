@@ -71,7 +71,7 @@ impl AgentCorpusBuilder {
         AgentCorpus { settings: self, plan, records, facts }
     }
 
-    /// Each session stays within its own share of the history, which keeps the log in time order.
+    /// When a session's share of the history starts. Staying in it keeps the log in time order.
     fn share_start_ms(&self, session: usize) -> i64 {
         let elapsed = HISTORY_MS as i128 * session as i128 / self.sessions.max(1) as i128;
         NOW_MS - HISTORY_MS + elapsed as i64

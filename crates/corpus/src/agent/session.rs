@@ -10,7 +10,7 @@ use super::scenarios::{SCENARIOS, Scenario, Step};
 use crate::grammar::{Scene, sentence_case};
 use crate::random::Rng;
 
-/// A request, a tool call, its output and an answer.
+/// The records of the shortest full task: a request, a tool call, its output and an answer.
 const SHORTEST_FULL_TASK: usize = 4;
 const LONGEST_PAUSE_MS: usize = 90_000;
 
@@ -201,7 +201,7 @@ fn length(settings: &AgentCorpusBuilder, session: usize) -> usize {
     rng.between(mean - spread, mean.saturating_add(spread))
 }
 
-/// A fact comes after the work, and the agent acknowledges it if the session has room.
+/// The turn that states a fact. It follows the work, and is acknowledged if the session has room.
 fn statement_turn(length: usize) -> usize {
     if length >= SHORTEST_FULL_TASK + 2 { length - 2 } else { length - 1 }
 }

@@ -89,7 +89,7 @@ impl Chunker {
     }
 }
 
-/// Ends after white space where there is any, so that no word is split.
+/// The start of `text` for the tokenizer. It ends after any white space, so that no word is split.
 fn first_piece(text: &str) -> &str {
     if text.len() <= PIECE_BYTES {
         return text;

@@ -114,7 +114,8 @@ impl ModelFiles {
     }
 }
 
-/// Readers see the old file or the new one. There is no fsync, because every load checks the hash.
+/// Replaces a file so that readers see the old one or the new one. There is no fsync, because every
+/// load checks the hash.
 fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     let partial = path.with_extension("part");
     create_private_file(&partial)

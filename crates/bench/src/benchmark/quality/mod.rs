@@ -16,7 +16,7 @@ use systems::System;
 use crate::cli::{check_apart, values};
 use crate::files::{check_writable, write_buffered};
 use crate::machine;
-use crate::measure::relevance::Marks;
+use crate::measure::relevance::Metrics;
 use crate::study::print_files;
 use crate::tables::{RunInfo, TableWriter};
 use crate::terminal::{heading, paragraph, progress};
@@ -41,8 +41,8 @@ pub struct Flags {
 
 /// How one system did on one question.
 struct Outcome {
-    records: Marks,
-    sessions: Option<Marks>,
+    records: Metrics,
+    sessions: Option<Metrics>,
 }
 
 pub fn run(flags: &Flags) -> Result<()> {
@@ -148,7 +148,7 @@ fn outcome(question: &Question, hits: &[Hit]) -> Outcome {
     let sessions = Vec::from_iter(sessions.filter(|&session| seen.insert(session)));
     let labelled = Some(&question.relevant_sessions).filter(|labels| !labels.is_empty());
     Outcome {
-        records: Marks::of(&records, &question.relevant, &question.outdated),
-        sessions: labelled.map(|labels| Marks::of(&sessions, labels, &[])),
+        records: Metrics::of(&records, &question.relevant, &question.outdated),
+        sessions: labelled.map(|labels| Metrics::of(&sessions, labels, &[])),
     }
 }

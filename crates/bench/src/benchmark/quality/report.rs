@@ -8,14 +8,14 @@ use super::Outcome;
 use super::dataset::Dataset;
 use super::systems::System;
 use crate::labels::{counted, grouped, three_places};
-use crate::measure::relevance::Marks;
+use crate::measure::relevance::Metrics;
 use crate::measure::stats::{Estimate, mean};
 use crate::tables::QualityRow;
 use crate::terminal::{clip, heading, paragraph, print_table};
 
 const ALL: &str = "all";
-type MarksOf = fn(&Outcome) -> Option<Marks>;
-const LEVELS: [(&str, MarksOf); 2] =
+type MetricsOf = fn(&Outcome) -> Option<Metrics>;
+const LEVELS: [(&str, MetricsOf); 2] =
     [("record", |outcome| Some(outcome.records)), ("session", |outcome| outcome.sessions)];
 
 /// The table's rows, ordered by level, then by category, then by system.
@@ -25,22 +25,22 @@ pub fn rows(dataset: &Dataset, systems: &[System], outcomes: &[Vec<Outcome>]) ->
         BTreeSet::from_iter(categories.filter(|name| !matches!(name.trim(), "" | ALL)));
     let balanced = systems.iter().position(|system| system.name == Ranking::balanced().as_str());
     let mut rows = Vec::new();
-    for (level, marks_of) in LEVELS {
+    for (level, metrics_of) in LEVELS {
         for category in [None].into_iter().chain(categories.iter().map(Some)) {
-            let marks = |outcomes: &Vec<Outcome>| {
+            let metrics = |outcomes: &Vec<Outcome>| {
                 let asked = dataset.questions().zip(outcomes);
                 let own = asked.filter(|(q, _)| category.is_none_or(|c| q.categories.contains(c)));
-                Vec::from_iter(own.filter_map(|(_, outcome)| marks_of(outcome)))
+                Vec::from_iter(own.filter_map(|(_, outcome)| metrics_of(outcome)))
             };
-            let marks = Vec::from_iter(outcomes.iter().map(marks));
-            for (index, system) in systems.iter().enumerate().filter(|_| !marks[0].is_empty()) {
+            let metrics = Vec::from_iter(outcomes.iter().map(metrics));
+            for (index, system) in systems.iter().enumerate().filter(|_| !metrics[0].is_empty()) {
                 let other = balanced.filter(|&balanced| balanced != index);
                 rows.push(QualityRow {
                     dataset: dataset.name.clone(),
                     system: system.name.clone(),
                     level: level.into(),
                     category: category.map_or(ALL, |category| category).into(),
-                    ..averages(&marks[index], other.map(|other| &marks[other][..]))
+                    ..averages(&metrics[index], other.map(|other| &metrics[other][..]))
                 });
             }
         }
@@ -48,18 +48,18 @@ pub fn rows(dataset: &Dataset, systems: &[System], outcomes: &[Vec<Outcome>]) ->
     rows
 }
 
-fn averages(marks: &[Marks], balanced: Option<&[Marks]>) -> QualityRow {
+fn averages(metrics: &[Metrics], balanced: Option<&[Metrics]>) -> QualityRow {
     let parts = |Estimate { value, low, high }| (value, low, high);
-    let share = |of: fn(&Marks) -> Option<f64>| {
-        let (value, low, high) = parts(mean(&Vec::from_iter(marks.iter().filter_map(of))));
+    let share = |of: fn(&Metrics) -> Option<f64>| {
+        let (value, low, high) = parts(mean(&Vec::from_iter(metrics.iter().filter_map(of))));
         (value, low.map(|low| low.max(0.0)), high.map(|high| high.min(1.0)))
     };
     let optional =
         |(value, low, high): (f64, _, _)| (Some(value).filter(|v| !v.is_nan()), low, high);
-    let pairs = marks.iter().zip(balanced.unwrap_or_default());
+    let pairs = metrics.iter().zip(balanced.unwrap_or_default());
     let gains = Vec::from_iter(pairs.map(|(own, other)| own.recall_10 - other.recall_10));
 
-    let mut row = QualityRow { questions: marks.len(), ..QualityRow::default() };
+    let mut row = QualityRow { questions: metrics.len(), ..QualityRow::default() };
     (row.recall_5, row.recall_5_low, row.recall_5_high) = share(|m| Some(m.recall_5));
     (row.recall_10, row.recall_10_low, row.recall_10_high) = share(|m| Some(m.recall_10));
     (row.hit_rate_10, row.hit_rate_10_low, row.hit_rate_10_high) = share(|m| Some(m.hit_10));

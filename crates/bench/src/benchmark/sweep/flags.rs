@@ -8,7 +8,7 @@ use crate::cli::values::{self, MAX_QUERIES, MAX_RECORDS, MAX_REPEATS, count};
 use crate::cli::{InputFlags, SearchFlags, rising};
 use crate::machine;
 use crate::measure::modes::Plan;
-use crate::study::Care;
+use crate::study::Budget;
 
 /// instant-distance builds about ten times slower.
 const REFERENCE_BUILD_RECORDS: usize = 2_500;
@@ -64,11 +64,11 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn care(&self) -> Care {
-        let care = Care::new(self.quick, self.queries, self.repeats);
+    pub fn budget(&self) -> Budget {
+        let budget = Budget::new(self.quick, self.queries, self.repeats);
         match self.dense {
-            DenseBackend::Tuned => care,
-            _ => Care { build_records: REFERENCE_BUILD_RECORDS, ..care },
+            DenseBackend::Tuned => budget,
+            _ => Budget { build_records: REFERENCE_BUILD_RECORDS, ..budget },
         }
     }
 
@@ -76,7 +76,7 @@ impl Flags {
         Plan {
             modes: if self.modes.is_empty() { ParallelMode::ALL } else { &self.modes }.to_vec(),
             threads: rising(&self.threads, &machine::default_threads()),
-            effort: self.care().effort,
+            sampling: self.budget().sampling,
             options: self.search.options(),
         }
     }

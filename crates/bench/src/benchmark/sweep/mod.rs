@@ -10,7 +10,7 @@ use workload::Workload;
 
 use crate::cli::check_apart;
 use crate::files::{check_writable, write_run_file};
-use crate::labels::{counted, duration, measure};
+use crate::labels::{counted, duration, three_digits};
 use crate::machine;
 use crate::measure::index::Index;
 use crate::study::{Study, print_modes};
@@ -54,9 +54,9 @@ pub fn run(flags: &Flags) -> Result<()> {
         paragraph(&format!(
             "Indexed in {}, into {} MB.{} Medians of {} over {}:",
             duration(index.build_ms),
-            measure(index.megabytes()),
+            three_digits(index.megabytes()),
             recall.unwrap_or_default(),
-            counted(study.plan.effort.repeats, "repeat"),
+            counted(study.plan.sampling.repeats, "repeat"),
             counted(queries.len(), "query"),
         ));
         print_modes(&measured.rows);
@@ -70,7 +70,7 @@ pub fn run(flags: &Flags) -> Result<()> {
             }
         }
     }
-    let care = flags.care();
-    study.measure_builds(&workload.records(largest.min(care.build_records)), &builder, care)?;
+    let budget = flags.budget();
+    study.measure_builds(&workload.records(largest.min(budget.build_records)), &builder, budget)?;
     study.finish(flags.run_file.as_deref())
 }

@@ -33,7 +33,7 @@ impl<'a> Workload<'a> {
         let read = |path| read_query_file(path, vectors, flags.metric, encoding, flags.queries);
         let query_file = flags.query_file.as_deref().map(read).transpose()?;
         let query_count =
-            query_file.as_ref().map_or(flags.care().queries, |file| file.queries.len());
+            query_file.as_ref().map_or(flags.budget().queries, |file| file.queries.len());
 
         let (corpus, sizes) = match input {
             Some(mut input) => {
@@ -129,7 +129,7 @@ impl<'a> Workload<'a> {
     }
 
     pub fn queries(&self, size: usize) -> Result<Vec<Query>> {
-        let (count, seed) = (self.flags.care().queries, self.flags.seed);
+        let (count, seed) = (self.flags.budget().queries, self.flags.seed);
         let Some(file) = &self.query_file else {
             return match &self.corpus {
                 Corpus::Generated(documents) => Ok(documents.corpus.queries(count, size)),

@@ -8,7 +8,7 @@ use super::sweep::{Sweep, baseline, speedup_point};
 use crate::charts::palette::{self, SEQUENTIAL};
 use crate::charts::plot::{Axis, Band, Figure, Look, Panel, Point, Series, Stroke, heights};
 use crate::labels;
-use crate::model::Workload;
+use crate::model::QueryCost;
 use crate::tables::SweepRow;
 
 const MODELLED_CORES: usize = 64;
@@ -38,7 +38,7 @@ pub fn figure(sweep: &Sweep) -> Figure {
             mode != SEQUENTIAL && matches!(mode, "task_parallel" | "data_parallel") == is_within
         };
         let content = |(&size, rows): (&usize, &Vec<SweepRow>)| {
-            let limits = limits(sweep, &workload(rows)?, &cores, is_shown);
+            let limits = limits(sweep, &cost(rows)?, &cores, is_shown);
             let measured = measured(sweep, rows, is_shown);
             (!limits.is_empty())
                 .then(|| (size, [vec![sequential_level(1.0)], limits, measured].concat()))
@@ -74,22 +74,22 @@ pub fn figure(sweep: &Sweep) -> Figure {
         .note_intervals()
 }
 
-fn workload(rows: &[SweepRow]) -> Option<Workload> {
+fn cost(rows: &[SweepRow]) -> Option<QueryCost> {
     let row = baseline(rows).filter(|row| row.avg_latency_ms > 0.0)?;
     let fork_join_ms = row.fork_join_ms.or_else(|| rows.iter().find_map(|row| row.fork_join_ms));
-    Some(Workload::of(&SweepRow { fork_join_ms, ..row.clone() }))
+    Some(QueryCost::of(&SweepRow { fork_join_ms, ..row.clone() }))
 }
 
 /// A line for each limit. Modes that the model does not tell apart share one.
 fn limits(
     sweep: &Sweep,
-    workload: &Workload,
+    cost: &QueryCost,
     cores: &BTreeSet<usize>,
     is_shown: impl Fn(&str) -> bool,
 ) -> Vec<Series> {
     let mut lines: Vec<Series> = Vec::new();
     for mode in sweep.modes.iter().filter(|mode| is_shown(&mode.name)) {
-        let point = |&n: &usize| Some(Point::new(n as f64, workload.speedup_limit(&mode.name, n)?));
+        let point = |&n: &usize| Some(Point::new(n as f64, cost.speedup_limit(&mode.name, n)?));
         let Some(points) = cores.iter().map(point).collect::<Option<Vec<_>>>() else { continue };
         let same = |line: &&mut Series| line.points.iter().zip(&points).all(|(a, b)| a.y == b.y);
         match lines.iter_mut().find(same) {
@@ -101,7 +101,7 @@ fn limits(
         }
     }
     for end in lines.iter_mut().filter_map(|line| line.points.last_mut()) {
-        end.label = Some(format!("{}×", labels::measure(end.y)));
+        end.label = Some(format!("{}×", labels::three_digits(end.y)));
     }
     lines
 }

@@ -41,7 +41,7 @@ impl Marker {
     }
 }
 
-/// Lines that coincide show through each other when they differ in this.
+/// A line's pattern. Lines that coincide show through each other when they differ in this.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Stroke {
     Solid,

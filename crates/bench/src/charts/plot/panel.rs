@@ -2,7 +2,7 @@
 
 use super::axis::Kind;
 use super::look::{INK, SOFT_INK};
-use super::placement::{self, FreeSpace, Mark};
+use super::placement::{self, FreeSpace, PlacedPoint};
 use super::{Axis, Band, Bar, Panel, Point, Series, heights};
 use crate::charts::raster::{Align, Canvas, Colour, Font, Rect, Xy};
 use crate::labels;
@@ -29,7 +29,7 @@ pub(super) struct PlacedPanel<'a> {
     inner: Rect,
     radius: f64,
     /// The points of each series.
-    marks: Vec<Vec<Mark>>,
+    marks: Vec<Vec<PlacedPoint>>,
     /// Whether any markers were shifted sideways.
     pub moved_markers: bool,
 }
@@ -108,9 +108,9 @@ impl<'a> PlacedPanel<'a> {
         self.inner.bottom + self.panel.y.share(value) * (self.inner.top - self.inner.bottom)
     }
 
-    fn mark(&self, point: &Point) -> Mark {
+    fn mark(&self, point: &Point) -> PlacedPoint {
         let end = |value| self.y(value).clamp(self.frame.top, self.frame.bottom);
-        Mark {
+        PlacedPoint {
             at: (self.x(point.x), self.y(point.y)),
             range: point.range.map(|ends| ends.map(end)),
         }
@@ -125,7 +125,7 @@ impl<'a> PlacedPanel<'a> {
         };
         let series = self.panel.series.iter().zip(&mut self.marks);
         let marked = series.filter(|(series, _)| series.look.marker.is_some());
-        let mut marks: Vec<&mut Mark> = marked.flat_map(|(_, marks)| marks).collect();
+        let mut marks: Vec<&mut PlacedPoint> = marked.flat_map(|(_, marks)| marks).collect();
         self.moved_markers = placement::spread(&mut marks, self.radius, room);
     }
 
@@ -189,7 +189,13 @@ impl<'a> PlacedPanel<'a> {
                 }
             }
             let end = whisker.map_or(end, |[_, high]| high.max(end));
-            canvas.text(&labels::measure(bar.value), (end + 6.0, y), Align::Left, ANNOTATION, INK);
+            canvas.text(
+                &labels::three_digits(bar.value),
+                (end + 6.0, y),
+                Align::Left,
+                ANNOTATION,
+                INK,
+            );
         }
     }
 
@@ -239,7 +245,7 @@ impl<'a> PlacedPanel<'a> {
         point.label.clone().or_else(|| shows_value.then(|| labels::short(point.y)))
     }
 
-    fn draw_error_bar(&self, canvas: &mut Canvas, mark: &Mark, colour: Colour) {
+    fn draw_error_bar(&self, canvas: &mut Canvas, mark: &PlacedPoint, colour: Colour) {
         let Some(ends) = mark.range else { return };
         let (x, half_cap) = (mark.at.0, self.radius * 0.75);
         canvas.line(&ends.map(|y| (x, y)), colour, 2.0, &[]);

@@ -3,13 +3,13 @@
 use crate::charts::raster::{Rect, Xy};
 
 /// A point of a series, in pixels.
-pub(super) struct Mark {
+pub(super) struct PlacedPoint {
     pub at: Xy,
     /// The ends of its error bar.
     pub range: Option<[f64; 2]>,
 }
 
-impl Mark {
+impl PlacedPoint {
     pub fn bounds(&self, radius: f64) -> Rect {
         let marker = Rect::around(self.at, 2.0 * radius, 2.0 * radius);
         let [a, b] = self.range.unwrap_or([self.at.1; 2]);
@@ -19,7 +19,7 @@ impl Mark {
 
 /// Spreads each group of touching marks sideways, over `room` at most, keeping their order.
 /// Says whether it moved any.
-pub(super) fn spread(marks: &mut [&mut Mark], radius: f64, room: f64) -> bool {
+pub(super) fn spread(marks: &mut [&mut PlacedPoint], radius: f64, room: f64) -> bool {
     let bounds: Vec<Rect> = marks.iter().map(|mark| mark.bounds(radius)).collect();
     let mut loose: Vec<usize> = (0..marks.len()).collect();
     let mut moved = false;
@@ -118,7 +118,7 @@ mod tests {
 
     #[test]
     fn only_marks_that_touch_are_moved() {
-        let mut marks = [10.0, 90.0, 12.0].map(|y| Mark { at: (50.0, y), range: None });
+        let mut marks = [10.0, 90.0, 12.0].map(|y| PlacedPoint { at: (50.0, y), range: None });
         assert!(spread(&mut marks.each_mut(), 5.0, 8.0));
         assert_eq!(marks.map(|mark| mark.at), [(46.0, 10.0), (50.0, 90.0), (54.0, 12.0)]);
     }
