@@ -12,6 +12,7 @@ mod cli;
 mod data;
 #[doc(hidden)]
 pub mod demo;
+mod encoding;
 mod files;
 mod labels;
 mod machine;

@@ -7,6 +7,8 @@ use anyhow::Result;
 use memlane_formats::{Cause, read_text};
 use serde::{Deserialize, Serialize};
 
+use crate::encoding::without_flag_advice;
+
 /// What a reader needs in order to judge or repeat a run.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -46,7 +48,7 @@ impl RunInfo {
         let path = Self::path_beside(csv);
         let text = match read_text(&path, None) {
             Err(error) if matches!(error.cause(), Cause::NotFound) => return Ok(None),
-            text => text?,
+            text => text.map_err(without_flag_advice)?,
         };
         serde_json::from_str(&text).map(Some).map_err(|error| {
             anyhow::anyhow!("{}: {error}; mend the file or delete it", path.display())

@@ -125,3 +125,20 @@ fn a_failed_download_says_how_to_go_on() {
         assert_refused(&folder, command, 1, &[&endpoint, "404", "--embedder none"]);
     }
 }
+
+#[test]
+fn only_a_file_that_takes_an_encoding_is_advised_to_name_one() {
+    let folder = Folder::new();
+    folder
+        .write("a.csv", "corpus_size,engine,ef,recall,throughput_qps,build_ms\n9,tuned,9,1,9,9\n");
+    for name in ["a.meta.json", "b.csv", "c.json"] {
+        std::fs::write(folder.path(name), b"{\"name\": \"caf\xe9\"}\n").unwrap();
+    }
+    let cases = [("plot a.csv", false), ("plot b.csv", true), ("quality --locomo c.json", false)];
+    for (line, has_flag) in cases {
+        let stderr = folder.command(&format!("benchmark {line}")).output().unwrap().stderr;
+        let message = String::from_utf8(stderr).unwrap();
+        assert!(message.contains("save the file as UTF-8"), "{message}");
+        assert_eq!(message.contains("--encoding"), has_flag, "{message}");
+    }
+}

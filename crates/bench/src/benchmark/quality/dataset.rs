@@ -10,6 +10,7 @@ use memlane_formats::{Collection, Question, read_beir, read_locomo, read_longmem
 
 use crate::cli::values::{MAX_RECORDS, count};
 use crate::data::{EmbedderChoice, VectorSource};
+use crate::encoding::without_flag_advice;
 use crate::labels::counted;
 use crate::machine;
 use crate::terminal::printable;
@@ -69,13 +70,13 @@ impl Source {
         };
         self.files().iter().try_for_each(|(_, path)| machine::ensure_file_fits(path, 4.0))?;
         let (name, collections) = if let Some(path) = &self.locomo {
-            ("LoCoMo".into(), with_tuning_apart(read_locomo(path)?))
+            ("LoCoMo".into(), with_tuning_apart(read_locomo(path).map_err(without_flag_advice)?))
         } else if let Some(path) = &self.longmemeval {
-            ("LongMemEval".into(), read_longmemeval(path)?)
+            ("LongMemEval".into(), read_longmemeval(path).map_err(without_flag_advice)?)
         } else if let Some(folder) = &self.beir {
             let name = folder.canonicalize().unwrap_or_default();
             let name = printable(&name.file_name().unwrap_or_default().to_string_lossy());
-            (format!("BEIR {name}"), vec![read_beir(folder)?])
+            (format!("BEIR {name}"), vec![read_beir(folder).map_err(without_flag_advice)?])
         } else {
             if self.embedder == EmbedderChoice::Auto {
                 vectors = VectorSource::Generator(TextVectorizer::new(GENERATED_DIM));

@@ -49,7 +49,7 @@ impl Canvas {
         self.paint(corners, Fill::NonZero.into(), colour);
     }
 
-    /// Strokes `path`. `dashes` has the lengths of a dash and of a gap, or nothing for a solid line.
+    /// Strokes `path`. `dashes` has the lengths of a dash and a gap, or nothing for a solid line.
     pub fn line(&mut self, path: &[Xy], colour: Colour, width: f32, dashes: &[f32]) {
         let stroke = *Stroke::new(width).cap(Cap::Butt).join(Join::Bevel).dash(dashes, 0.0);
         self.paint(path.iter().copied(), stroke.into(), colour);
