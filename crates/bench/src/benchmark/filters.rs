@@ -11,13 +11,13 @@ use rayon::prelude::*;
 
 use super::CorpusFlags;
 use crate::cli::values::{MAX_REPEATS, count};
-use crate::labels::{counted, duration, grouped, interval, short};
+use crate::labels::{counted, duration, interval, rounded, short, three_places};
 use crate::measure::index::Index;
 use crate::measure::pass::{Submission, Summary, Trial, pass_times};
-use crate::measure::recall::Truth;
+use crate::measure::recall::ExactNeighbours;
 use crate::measure::stats::ratio_of_medians;
 use crate::measure::turns::take_turns;
-use crate::study::{Care, print_files};
+use crate::study::{Budget, print_files};
 use crate::tables::FilterRow;
 use crate::terminal::{bullet, heading, print_table, warn};
 
@@ -46,7 +46,7 @@ enum Division {
     Session,
     Agent,
     Role,
-    /// Unrelated to a record's topic and place.
+    /// This many buckets, which are unrelated to a record's topic and place.
     Buckets(i64),
     Time {
         slices: i64,
@@ -67,7 +67,7 @@ fn bucket(record: &Record, buckets: i64) -> (String, i64) {
 }
 
 impl Division {
-    /// The whole corpus comes last.
+    /// Every division that is timed. The whole corpus comes last.
     fn all(records: &[Record]) -> Vec<Self> {
         let times = || records.iter().filter_map(|record| record.timestamp_ms);
         let (start_ms, end_ms) = (times().min().unwrap_or(0), times().max().unwrap_or(0));
@@ -110,7 +110,8 @@ impl Division {
         filter
     }
 
-    /// Counting by this, rather than asking the store, keeps the check for short results honest.
+    /// The record's group. Counting by this, rather than asking the store, keeps the check for
+    /// short results honest.
     fn group(self, record: &Record) -> u64 {
         match self {
             Self::Session => hash(&record.session_id),
@@ -152,7 +153,7 @@ pub fn run(flags: &Flags) -> Result<()> {
     let largest = sizes[sizes.len() - 1];
     documents.ensure_fits(largest, 1, largest as f64 * METADATA_BYTES)?;
     let repeats = flags.repeats.unwrap_or(if flags.data.quick { 3 } else { 5 });
-    let care = flags.data.care(Some(repeats))?;
+    let budget = flags.data.budget(Some(repeats))?;
     let mut table = flags.data.start(&flags.output)?;
     for size in sizes {
         heading(&format!("{}, hybrid queries on one thread", counted(size, "record")));
@@ -162,28 +163,27 @@ pub fn run(flags: &Flags) -> Result<()> {
             record.metadata.extend(values.map(|(key, value)| (key, value.into())));
         });
         let store = Index::build(&records, &MemoryStore::builder())?.store;
-        let queries = documents.corpus.queries(care.queries, size);
+        let queries = documents.corpus.queries(budget.queries, size);
         let case = |division| Case::new(division, &records, &queries, flags.data.seed);
         let cases: Vec<Case> = Division::all(&records).into_par_iter().map(case).collect();
         drop(records);
 
-        let mut rows = measure(&store, &cases, care)?;
+        let mut rows = measure(&store, &cases, budget)?;
         rows.sort_by(|a, b| a.selectivity.total_cmp(&b.selectivity));
         rows.iter().try_for_each(|row| table.append(row))?;
         report(&rows);
     }
-    print_files(&[table.path()], &[])
+    print_files(&[table.path()], &[], None)
 }
 
-fn measure(store: &MemoryStore, cases: &[Case], care: Care) -> Result<Vec<FilterRow>> {
-    let options = SearchOptions::new()
-        .ranking(Ranking::classic())
-        .top_k(TOP_K)
-        .mode(ParallelMode::Sequential);
+fn measure(store: &MemoryStore, cases: &[Case], budget: Budget) -> Result<Vec<FilterRow>> {
+    let options = SearchOptions::new().ranking(Ranking::classic()).top_k(TOP_K);
+    let options = options.mode(ParallelMode::Sequential);
     let trials = cases.iter().map(|case| Trial::new(store, &case.queries, &options));
     let trials = trials.collect::<Result<Vec<_>>>()?;
-    let runners = trials.iter().map(|trial| trial.runner(&options, Submission::Batch));
-    let (samples, noise) = take_turns("timing the filters", &Vec::from_iter(runners), care.effort)?;
+    let runners = trials.iter().map(|trial| trial.runner(Submission::Batch));
+    let (samples, noise) =
+        take_turns("timing the filters", &Vec::from_iter(runners), budget.sampling)?;
     noise.warning("the timing of the filters").iter().for_each(|text| warn(text));
     let unfiltered = samples.last().map_or(Vec::new(), |whole| pass_times(whole));
     let corpus_size = store.stats().records;
@@ -194,6 +194,7 @@ fn measure(store: &MemoryStore, cases: &[Case], care: Care) -> Result<Vec<Filter
         let matches = case.matches.iter().sum::<usize>() as f64 / case.queries.len() as f64;
         let slowdown = ratio_of_medians(&pass_times(samples), &unfiltered);
         let answers = trial.expected.iter().zip(&case.matches);
+        let short = answers.filter(|&(hits, &matches)| hits.len() < matches.min(TOP_K));
         Ok(FilterRow {
             corpus_size,
             filter,
@@ -206,10 +207,9 @@ fn measure(store: &MemoryStore, cases: &[Case], care: Care) -> Result<Vec<Filter
             p99_ms,
             avg_sparse_ms: medians.sparse_ms,
             avg_dense_ms: medians.dense_ms,
-            recall: Truth::new(store, &case.queries)?.recall(store, &SearchOptions::new())?,
-            short_results: answers
-                .filter(|&(hits, &matches)| hits.len() < matches.min(TOP_K))
-                .count(),
+            recall: ExactNeighbours::new(store, &case.queries)?
+                .recall(store, &SearchOptions::new())?,
+            short_results: short.count(),
             num_queries: case.queries.len(),
             slowdown: Some(slowdown.value),
             slowdown_low: slowdown.low,
@@ -220,20 +220,19 @@ fn measure(store: &MemoryStore, cases: &[Case], care: Care) -> Result<Vec<Filter
 }
 
 fn report(rows: &[FilterRow]) {
-    let cells = |row: &FilterRow| {
+    print_table(
+        rows,
         [
-            row.filter.clone(),
-            grouped(row.matches.round() as usize),
-            duration(row.p50_ms),
-            duration(row.p99_ms),
-            duration(row.avg_sparse_ms),
-            duration(row.avg_dense_ms),
-            row.recall.map(|recall| format!("{recall:.3}")).unwrap_or_default(),
-            row.short_results.to_string(),
-        ]
-    };
-    let header = ["<filter", "matches", "p50", "p99", "keywords", "vectors", "recall@10", "short"];
-    print_table(header, &Vec::from_iter(rows.iter().map(cells)));
+            ("<filter", |row| row.filter.clone()),
+            ("matches", |row| rounded(row.matches)),
+            ("p50", |row| duration(row.p50_ms)),
+            ("p99", |row| duration(row.p99_ms)),
+            ("keywords", |row| duration(row.avg_sparse_ms)),
+            ("vectors", |row| duration(row.avg_dense_ms)),
+            ("recall@10", |row| three_places(row.recall)),
+            ("short", |row| row.short_results.to_string()),
+        ],
+    );
 
     let slowdown = |row: &FilterRow| row.slowdown.unwrap_or(f64::NAN);
     let times =

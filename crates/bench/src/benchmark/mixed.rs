@@ -13,7 +13,7 @@ use crate::data::Documents;
 use crate::labels::{counted, grouped};
 use crate::measure::index::Index;
 use crate::measure::load::{self, Reads, Writes};
-use crate::measure::recall::Truth;
+use crate::measure::recall::ExactNeighbours;
 use crate::measure::schedule::Schedule;
 use crate::study::{print_files, report_load};
 use crate::tables::MixedRow;
@@ -74,12 +74,12 @@ pub fn run(flags: &Flags) -> Result<()> {
     // A merge holds the old index and the new one.
     let most = sizes[sizes.len() - 1] + flags.writes(rates[rates.len() - 1]).requests();
     documents.ensure_fits(most, 2, 0.0)?;
-    let care = flags.data.care(None)?;
+    let budget = flags.data.budget(None)?;
     let mut table = flags.data.start(&flags.output)?;
 
     for size in sizes {
         heading(&format!("Reads during writes, from {}", counted(size, "record")));
-        let queries = documents.corpus.queries(care.queries, size);
+        let queries = documents.corpus.queries(budget.queries, size);
         let (mut pairs, mut capacity) = (Vec::new(), None);
         for &rate in &rates {
             let pair = run_pair(flags, &documents, (size, rate), &queries, &mut capacity)?;
@@ -88,7 +88,7 @@ pub fn run(flags: &Flags) -> Result<()> {
         }
         report_load(&pairs)?;
     }
-    print_files(&[table.path()], &[])
+    print_files(&[table.path()], &[], None)
 }
 
 /// A run with writes, and its control. `capacity` is measured once, so all read at one rate.
@@ -105,21 +105,7 @@ fn run_pair(
     let store = Index::build(&records[..size], &MemoryStore::builder())?.store;
     let capacity = match *capacity {
         Some(capacity) => capacity,
-        None => {
-            let measured = *capacity.insert(load::read_capacity(
-                &store,
-                queries,
-                &options,
-                flags.duration() / 50,
-            )?);
-            paragraph(&format!(
-                "A reader can answer {} queries a second, and {} sends {:.0}% of that.",
-                grouped(measured as usize),
-                if flags.readers == 1 { "it".into() } else { format!("each of {}", flags.readers) },
-                100.0 * flags.read_load
-            ));
-            measured
-        }
+        None => *capacity.insert(measure_capacity(flags, &store, queries, &options)?),
     };
     let per_second = capacity * flags.read_load * flags.readers as f64;
     let mut reads = Reads {
@@ -128,8 +114,9 @@ fn run_pair(
         schedule: Schedule { per_second, threads: flags.readers, ..schedule },
         injected_stall: flags.inject_stall.unwrap_or_default(),
     };
-    let recall =
-        |store: &MemoryStore| Truth::new(store, queries)?.recall(store, &SearchOptions::new());
+    let recall = |store: &MemoryStore| {
+        ExactNeighbours::new(store, queries)?.recall(store, &SearchOptions::new())
+    };
 
     let outcome = load::run(&store, &reads, Some(&Writes { records: &records[size..], schedule }))?;
     let mixed = MixedRow { recall: recall(&store)?, ..outcome.row };
@@ -148,4 +135,21 @@ fn run_pair(
         ..control
     };
     Ok([mixed, control])
+}
+
+/// The queries a second that one reader can answer, which it also prints.
+fn measure_capacity(
+    flags: &Flags,
+    store: &MemoryStore,
+    queries: &[Query],
+    options: &SearchOptions,
+) -> Result<f64> {
+    let capacity = load::read_capacity(store, queries, options, flags.duration() / 50)?;
+    paragraph(&format!(
+        "A reader can answer {} queries a second, and {} sends {:.0}% of that.",
+        grouped(capacity as usize),
+        if flags.readers == 1 { "it".into() } else { format!("each of {}", flags.readers) },
+        100.0 * flags.read_load
+    ));
+    Ok(capacity)
 }

@@ -35,15 +35,10 @@ impl InputFlags {
                 "--embedder minilm needs --input; generated records bring their own vectors";
             anyhow::bail!(super::UsageError(message.into()));
         }
-        let options = ReadOptions {
-            metric,
-            columns: self.columns.clone(),
-            encoding: self.encoding,
-            ..ReadOptions::default()
-        };
-        self.input
-            .as_ref()
-            .map(|path| Input::read(path, self.vectors.as_deref(), &options, self.embedder))
-            .transpose()
+        let Some(path) = &self.input else { return Ok(None) };
+        let columns = self.columns.clone();
+        let options =
+            ReadOptions { metric, columns, encoding: self.encoding, ..ReadOptions::default() };
+        Input::read(path, self.vectors.as_deref(), &options, self.embedder).map(Some)
     }
 }

@@ -18,11 +18,12 @@ use memlane_core::{Branch, MemoryStore, Metric, Query, limits};
 
 use crate::cli::{UsageError, exit_status};
 use crate::data::VectorSource;
-use crate::labels::{counted, duration, grouped, measure};
+use crate::labels::{counted, duration, grouped, three_digits};
 use crate::machine;
 use crate::measure::index::Index;
+use crate::measure::modes::Timings;
 use crate::measure::ms;
-use crate::study::{Measured, Study, print_modes};
+use crate::study::{Study, print_modes};
 use crate::terminal::{bullet, clip, heading, paragraph};
 
 /// Runs the program.
@@ -83,7 +84,7 @@ fn tour(flags: &Flags) -> Result<()> {
     ];
     let mut study = Study::new(flags.plan(), Branch::Hybrid, (&flags.output, &inputs), &info)?;
     let history = pending.load()?;
-    let care = flags.care();
+    let budget = flags.budget();
 
     heading("Machine");
     machine::introduce(&info);
@@ -95,12 +96,12 @@ fn tour(flags: &Flags) -> Result<()> {
         "Indexed in {} ({} records a second), into {} MB.",
         duration(index.build_ms),
         grouped((1e3 * index.size() as f64 / index.build_ms) as usize),
-        measure(index.megabytes())
+        three_digits(index.megabytes())
     ));
 
     heading(&format!("What each signal contributes to the {} ranking", flags.ranking().as_str()));
     explain_keyword_only(&history);
-    let queries: Vec<Query> = history.queries(care.queries, flags.seed)?;
+    let queries: Vec<Query> = history.queries(budget.queries, flags.seed)?;
     examples::show(&index.store, &history, &queries, &flags.options())?;
     filters::show(&index.store, &queries, &flags.options(), history.now_ms)?;
     rankings::show(&index.store, &history, &queries, flags)?;
@@ -109,19 +110,20 @@ fn tour(flags: &Flags) -> Result<()> {
     let measured = study.measure(&index, &queries)?;
     study.measure_bounds(&index, &queries)?;
     let width = study.plan.full_width();
-    print_modes(measured.rows.iter().filter(|r| r.mode == "sequential" || r.num_threads == width));
+    let shown = measured.rows.iter().filter(|r| r.mode == "sequential" || r.num_threads == width);
+    print_modes(&Vec::from_iter(shown.cloned()));
     report_checks(&measured, study.plan.threads.len(), index.store.stats().graphs > 0);
 
     if !flags.no_concurrent {
         heading("Reads during writes");
         writes::show(&index.store, &history.records, &queries, flags)?;
     }
-    study.measure_builds(&history.records, &builder, care)?;
+    study.measure_builds(&history.records, &builder, budget)?;
     study.finish(None)
 }
 
-/// A difference would have ended the run with an error.
-fn report_checks(measured: &Measured, thread_counts: usize, has_graph: bool) {
+/// Says that the modes agree, as a difference would have ended the run with an error.
+fn report_checks(measured: &Timings, thread_counts: usize, has_graph: bool) {
     bullet(&format!(
         "The modes agree: on {}, all {} timed searches gave the sequential hits and scores.",
         counted(thread_counts, "thread count"),

@@ -8,7 +8,7 @@ use memlane_core::{MemoryStore, ParallelMode, Query, Record};
 use super::Flags;
 use crate::measure::index::Index;
 use crate::measure::load::{self, Reads, Writes};
-use crate::measure::recall::Truth;
+use crate::measure::recall::ExactNeighbours;
 use crate::measure::schedule::Schedule;
 use crate::study::report_load;
 use crate::tables::MixedRow;
@@ -17,7 +17,7 @@ use crate::terminal::paragraph;
 const WRITES_PER_SECOND: usize = 2_000;
 const READ_LOAD: f64 = 0.25;
 
-/// `complete` holds all of `records`, which makes it the control.
+/// Shows reads during writes. `complete` holds all of `records`, which makes it the control.
 pub fn show(
     complete: &MemoryStore,
     records: &[Record],
@@ -41,12 +41,10 @@ pub fn show(
         Reads { queries, options, schedule: schedule_of_reads, injected_stall: Duration::ZERO };
     let run = |store: &MemoryStore, writes: Option<&Writes>| -> Result<MixedRow> {
         let row = load::run(store, &reads, writes)?.row;
-        let recall = Truth::new(store, queries)?.recall(store, &reads.options)?;
+        let recall = ExactNeighbours::new(store, queries)?.recall(store, &reads.options)?;
         store.wait_for_merges();
         Ok(MixedRow { recall, ..row })
     };
-    report_load(&[[
-        run(&growing, Some(&Writes { records: later, schedule }))?,
-        run(complete, None)?,
-    ]])
+    let mixed = run(&growing, Some(&Writes { records: later, schedule }))?;
+    report_load(&[[mixed, run(complete, None)?]])
 }

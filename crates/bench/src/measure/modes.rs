@@ -3,14 +3,14 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
-use memlane_core::{ParallelMode, SearchOptions, ThreadPool, usable_cores};
+use memlane_core::{Hit, ParallelMode, SearchOptions, ThreadPool, usable_cores};
 
 use super::noise::Noise;
 use super::pass::{Runner, Sample, Submission, Summary, Trial, pass_times};
 use super::stats::{median, ratio_of_medians};
 use super::timed;
-use super::turns::{Effort, take_turns};
-use crate::model::{Workload, karp_flatt};
+use super::turns::{Sampling, take_turns};
+use crate::model::{QueryCost, karp_flatt};
 use crate::tables::SweepRow;
 
 /// What to time, and how carefully.
@@ -18,7 +18,7 @@ pub struct Plan {
     pub modes: Vec<ParallelMode>,
     /// The thread counts, in rising order.
     pub threads: Vec<usize>,
-    pub effort: Effort,
+    pub sampling: Sampling,
     pub options: SearchOptions,
 }
 
@@ -30,33 +30,26 @@ impl Plan {
     }
 }
 
+/// The outcome of timing the modes on one corpus.
 pub struct Timings {
-    /// The sequential row comes first.
+    /// A row for each mode and thread count. The sequential one comes first.
     pub rows: Vec<SweepRow>,
     pub noise: Noise,
     /// Timed searches whose hits were compared with the sequential ones.
     pub answers_checked: usize,
+    /// Each query's hits, on which all modes agreed.
+    pub hits: Vec<Vec<Hit>>,
 }
 
-struct Setup {
-    mode: ParallelMode,
-    threads: usize,
-    submission: Submission,
-    options: SearchOptions,
-}
-
-fn setups(plan: &Plan) -> Result<Vec<Setup>> {
-    let mut setups = Vec::new();
+/// A runner for each mode and thread count. One that submits single queries follows its batch's.
+fn runners<'a>(trial: &'a Trial, plan: &Plan) -> Result<Vec<(ParallelMode, Runner<'a>)>> {
+    let mut runners = Vec::new();
     let mut add = |mode, pool: &ThreadPool| {
         let (threads, options) = (pool.threads(), plan.options.clone().mode(mode).pool(pool));
-        setups.push(Setup {
-            mode,
-            threads,
-            submission: Submission::Batch,
-            options: options.clone(),
-        });
+        let runner = |submission| Runner { trial, options: options.clone(), submission, threads };
+        runners.push((mode, runner(Submission::Batch)));
         if mode == ParallelMode::Sequential || threads == plan.full_width() {
-            setups.push(Setup { mode, threads, submission: Submission::OneAtATime, options });
+            runners.push((mode, runner(Submission::OneAtATime)));
         }
     };
     add(ParallelMode::Sequential, &ThreadPool::new(1)?);
@@ -67,55 +60,52 @@ fn setups(plan: &Plan) -> Result<Vec<Setup>> {
     for &mode in ParallelMode::ALL.iter().filter(is_wanted) {
         pools.iter().for_each(|pool| add(mode, pool));
     }
-    Ok(setups)
+    Ok(runners)
 }
 
-/// `shared` holds the columns that all rows of this corpus have in common.
-pub fn measure(trial: &Trial, plan: &Plan, shared: &SweepRow) -> Result<Timings> {
-    let fork_join_ms = fork_join_ms()?;
-    let setups = setups(plan)?;
-    let runners = setups.iter().map(|&Setup { threads, submission, ref options, .. }| Runner {
-        trial,
-        options,
-        submission,
-        threads,
-    });
-    let (samples, noise) = take_turns("timing the modes", &Vec::from_iter(runners), plan.effort)?;
+/// Times the plan. `shared` holds the columns that all rows of this corpus have in common.
+pub fn measure(trial: Trial, plan: &Plan, shared: &SweepRow) -> Result<Timings> {
+    let shared = SweepRow { fork_join_ms: fork_join_ms()?, ..shared.clone() };
+    let (modes, runners): (Vec<_>, Vec<_>) = runners(&trial, plan)?.into_iter().unzip();
+    let (samples, noise) = take_turns("timing the modes", &runners, plan.sampling)?;
 
     let mut rows: Vec<SweepRow> = Vec::new();
-    for (setup, own) in setups.iter().zip(&samples) {
-        match (setup.submission, rows.last_mut()) {
+    for ((mode, runner), own) in modes.into_iter().zip(runners).zip(&samples) {
+        match (runner.submission, rows.last_mut()) {
             (Submission::OneAtATime, Some(row)) => {
                 row.single_query_ms = Some(median(pass_times(own)) / shared.num_queries as f64);
             }
-            _ => rows.push(SweepRow { fork_join_ms, ..row(setup, own, &samples[0], shared) }),
+            _ => rows.push(row(mode, runner.threads, own, &samples[0], &shared)),
         }
     }
-    let workload = Workload::of(&rows[0]);
+    let cost = QueryCost::of(&rows[0]);
     for row in &mut rows {
         let cores = row.num_threads.min(usable_cores());
-        row.predicted_speedup = workload.speedup_limit(&row.mode, cores);
+        row.predicted_speedup = cost.speedup_limit(&row.mode, cores);
     }
-    Ok(Timings {
-        rows,
-        noise,
-        answers_checked: samples.iter().flatten().map(Sample::searches).sum(),
-    })
+    let answers_checked = samples.iter().flatten().map(Sample::searches).sum();
+    Ok(Timings { rows, noise, answers_checked, hits: trial.expected })
 }
 
-fn row(setup: &Setup, own: &[Sample], baseline: &[Sample], shared: &SweepRow) -> SweepRow {
+fn row(
+    mode: ParallelMode,
+    threads: usize,
+    own: &[Sample],
+    baseline: &[Sample],
+    shared: &SweepRow,
+) -> SweepRow {
     let medians = Summary::of(own);
     let [p50, p95, p99] = medians.percentiles;
     let speedup = ratio_of_medians(&pass_times(baseline), &pass_times(own));
-    let oversubscribed = setup.threads > usable_cores();
+    let oversubscribed = threads > usable_cores();
     SweepRow {
-        num_threads: setup.threads,
-        mode: setup.mode.to_string(),
+        num_threads: threads,
+        mode: mode.to_string(),
         total_ms: medians.pass_ms,
         avg_latency_ms: medians.latency_ms,
         throughput_qps: 1e3 * shared.num_queries as f64 / medians.pass_ms,
         speedup: speedup.value,
-        efficiency: 100.0 * speedup.value / setup.threads as f64,
+        efficiency: 100.0 * speedup.value / threads as f64,
         avg_sparse_ms: medians.sparse_ms,
         avg_dense_ms: medians.dense_ms,
         avg_fusion_ms: medians.fusion_ms,
@@ -125,7 +115,7 @@ fn row(setup: &Setup, own: &[Sample], baseline: &[Sample], shared: &SweepRow) ->
         speedup_low: speedup.low,
         speedup_high: speedup.high,
         oversubscribed: Some(oversubscribed),
-        karp_flatt: karp_flatt(speedup.value, setup.threads).filter(|_| !oversubscribed),
+        karp_flatt: karp_flatt(speedup.value, threads).filter(|_| !oversubscribed),
         ..shared.clone()
     }
 }
@@ -139,7 +129,7 @@ fn fork_join_ms() -> Result<Option<f64>> {
     let round_trip = |_| {
         let has_run = AtomicBool::new(false);
         // The caller takes item 0 and waits in it, which leaves item 1 to the helper.
-        let work = |item| match item {
+        let cost = |item| match item {
             0 => {
                 while !has_run.load(Ordering::Acquire) {
                     std::thread::yield_now();
@@ -147,7 +137,7 @@ fn fork_join_ms() -> Result<Option<f64>> {
             }
             _ => has_run.store(true, Ordering::Release),
         };
-        timed(|| pool.for_each(2, work)).1
+        timed(|| pool.for_each(2, cost)).1
     };
     Ok(Some(median((0..1_000).map(round_trip))))
 }

@@ -16,7 +16,7 @@ use systems::System;
 use crate::cli::{check_apart, values};
 use crate::files::{check_writable, write_buffered};
 use crate::machine;
-use crate::measure::relevance::Marks;
+use crate::measure::relevance::Metrics;
 use crate::study::print_files;
 use crate::tables::{RunInfo, TableWriter};
 use crate::terminal::{heading, paragraph, progress};
@@ -41,8 +41,8 @@ pub struct Flags {
 
 /// How one system did on one question.
 struct Outcome {
-    records: Marks,
-    sessions: Option<Marks>,
+    records: Metrics,
+    sessions: Option<Metrics>,
 }
 
 pub fn run(flags: &Flags) -> Result<()> {
@@ -52,11 +52,9 @@ pub fn run(flags: &Flags) -> Result<()> {
         ("--run-file", flags.run_file.as_deref()),
         ("--qrels-file", flags.qrels_file.as_deref()),
     ];
-    let inputs = flags.source.files();
-    check_apart(
-        &Vec::from_iter(inputs.iter().map(|(flag, path)| (*flag, Some(&**path)))),
-        &outputs,
-    )?;
+    let files = flags.source.files();
+    let inputs = Vec::from_iter(files.iter().map(|(flag, path)| (*flag, Some(&**path))));
+    check_apart(&inputs, &outputs)?;
     let extra_files = Vec::from_iter(outputs[2..].iter().filter_map(|(_, path)| *path));
     extra_files.iter().try_for_each(|path| check_writable(path))?;
     let mut dataset = flags.source.read()?;
@@ -87,7 +85,7 @@ pub fn run(flags: &Flags) -> Result<()> {
             })
         })?;
     }
-    print_files(&[table.path()], &extra_files)
+    print_files(&[table.path()], &extra_files, None)
 }
 
 /// Each question's ids and scores, best first.
@@ -150,7 +148,7 @@ fn outcome(question: &Question, hits: &[Hit]) -> Outcome {
     let sessions = Vec::from_iter(sessions.filter(|&session| seen.insert(session)));
     let labelled = Some(&question.relevant_sessions).filter(|labels| !labels.is_empty());
     Outcome {
-        records: Marks::of(&records, &question.relevant, &question.outdated),
-        sessions: labelled.map(|labels| Marks::of(&sessions, labels, &[])),
+        records: Metrics::of(&records, &question.relevant, &question.outdated),
+        sessions: labelled.map(|labels| Metrics::of(&sessions, labels, &[])),
     }
 }

@@ -8,7 +8,7 @@ use crate::cli::values::{self, MAX_QUERIES, MAX_RECORDS, MAX_REPEATS, count};
 use crate::cli::{InputFlags, SearchFlags, rising};
 use crate::machine;
 use crate::measure::modes::Plan;
-use crate::study::Care;
+use crate::study::Budget;
 
 /// instant-distance builds about ten times slower.
 const REFERENCE_BUILD_RECORDS: usize = 2_500;
@@ -64,11 +64,11 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn care(&self) -> Care {
-        let care = Care::new(self.quick).with(self.queries, self.repeats);
+    pub fn budget(&self) -> Budget {
+        let budget = Budget::new(self.quick, self.queries, self.repeats);
         match self.dense {
-            DenseBackend::Tuned => care,
-            _ => Care { build_records: REFERENCE_BUILD_RECORDS, ..care },
+            DenseBackend::Tuned => budget,
+            _ => Budget { build_records: REFERENCE_BUILD_RECORDS, ..budget },
         }
     }
 
@@ -76,7 +76,7 @@ impl Flags {
         Plan {
             modes: if self.modes.is_empty() { ParallelMode::ALL } else { &self.modes }.to_vec(),
             threads: rising(&self.threads, &machine::default_threads()),
-            effort: self.care().effort,
+            sampling: self.budget().sampling,
             options: self.search.options(),
         }
     }
@@ -101,10 +101,7 @@ impl Flags {
             Branch::Dense => format!("{dense} alone"),
             _ => format!("BM25 and {dense}, {} ranking", self.search.ranking.as_str()),
         };
-        format!(
-            "{branches}, top {} of {}",
-            self.search.top_k,
-            self.search.candidates.max(self.search.top_k)
-        )
+        let SearchFlags { top_k, candidates, .. } = self.search;
+        format!("{branches}, top {top_k} of {}", candidates.max(top_k))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::axis::Kind;
 use super::look::{INK, SOFT_INK};
-use super::placement::{self, FreeSpace, Mark};
+use super::placement::{self, FreeSpace, PlacedPoint};
 use super::{Axis, Band, Bar, Panel, Point, Series, heights};
 use crate::charts::raster::{Align, Canvas, Colour, Font, Rect, Xy};
 use crate::labels;
@@ -28,9 +28,10 @@ pub(super) struct PlacedPanel<'a> {
     /// The part of the frame that the axes' ranges map to, which leaves room for markers.
     inner: Rect,
     radius: f64,
-    /// For each series, its points.
-    marks: Vec<Vec<Mark>>,
-    moved_markers: bool,
+    /// The points of each series.
+    marks: Vec<Vec<PlacedPoint>>,
+    /// Whether any markers were shifted sideways.
+    pub moved_markers: bool,
 }
 
 /// The height that a panel's bars need, if it has any.
@@ -79,10 +80,6 @@ impl<'a> PlacedPanel<'a> {
         placed
     }
 
-    pub fn has_moved_markers(&self) -> bool {
-        self.moved_markers
-    }
-
     pub fn draw(&self, canvas: &mut Canvas) {
         let title = TITLE.fit(&self.panel.title, self.cell.width());
         let left = self.frame.left.min(self.cell.right - TITLE.width(&title));
@@ -111,9 +108,9 @@ impl<'a> PlacedPanel<'a> {
         self.inner.bottom + self.panel.y.share(value) * (self.inner.top - self.inner.bottom)
     }
 
-    fn mark(&self, point: &Point) -> Mark {
+    fn mark(&self, point: &Point) -> PlacedPoint {
         let end = |value| self.y(value).clamp(self.frame.top, self.frame.bottom);
-        Mark {
+        PlacedPoint {
             at: (self.x(point.x), self.y(point.y)),
             range: point.range.map(|ends| ends.map(end)),
         }
@@ -128,7 +125,7 @@ impl<'a> PlacedPanel<'a> {
         };
         let series = self.panel.series.iter().zip(&mut self.marks);
         let marked = series.filter(|(series, _)| series.look.marker.is_some());
-        let mut marks: Vec<&mut Mark> = marked.flat_map(|(_, marks)| marks).collect();
+        let mut marks: Vec<&mut PlacedPoint> = marked.flat_map(|(_, marks)| marks).collect();
         self.moved_markers = placement::spread(&mut marks, self.radius, room);
     }
 
@@ -192,11 +189,17 @@ impl<'a> PlacedPanel<'a> {
                 }
             }
             let end = whisker.map_or(end, |[_, high]| high.max(end));
-            canvas.text(&labels::measure(bar.value), (end + 6.0, y), Align::Left, ANNOTATION, INK);
+            canvas.text(
+                &labels::three_digits(bar.value),
+                (end + 6.0, y),
+                Align::Left,
+                ANNOTATION,
+                INK,
+            );
         }
     }
 
-    /// Lines first, so that none crosses a marker, and labels in the space that is left.
+    /// Draws lines first, so that none crosses a marker, and labels in the space that is left.
     fn draw_series(&self, canvas: &mut Canvas, space: &mut FreeSpace) {
         let all_series = || self.panel.series.iter().zip(&self.marks);
         for series in &self.panel.series {
@@ -236,13 +239,13 @@ impl<'a> PlacedPanel<'a> {
         }
     }
 
-    /// With a single setting there is no trend to see, so the values are written out.
+    /// A point's label. With a single setting there is no trend to see, so that is its value.
     fn label(&self, series: &Series, point: &Point) -> Option<String> {
         let shows_value = self.panel.x.ticks.len() == 1 && series.look.marker.is_some();
         point.label.clone().or_else(|| shows_value.then(|| labels::short(point.y)))
     }
 
-    fn draw_error_bar(&self, canvas: &mut Canvas, mark: &Mark, colour: Colour) {
+    fn draw_error_bar(&self, canvas: &mut Canvas, mark: &PlacedPoint, colour: Colour) {
         let Some(ends) = mark.range else { return };
         let (x, half_cap) = (mark.at.0, self.radius * 0.75);
         canvas.line(&ends.map(|y| (x, y)), colour, 2.0, &[]);
