@@ -36,7 +36,8 @@ def test_a_client_uses_every_tool(command, mode, version):
             return result.structured_content or result.content[0].text
 
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        assert set(tools) == {"remember", "recall", "context", "get", "list", "update", "forget"}
+        reading = {"recall", "context", "get", "list", "sessions"}
+        assert set(tools) == reading | {"remember", "update", "forget"}
         assert tools["recall"].input_schema["required"] == ["query"]
         assert "session_id" in tools["recall"].input_schema["properties"]
         assert tools["recall"].annotations.read_only_hint

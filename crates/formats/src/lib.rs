@@ -54,7 +54,7 @@ pub use native::{
 #[cfg(feature = "npy")]
 pub use npy::{read_vectors, write_vector, write_vectors_header};
 pub use options::ReadOptions;
-pub use owner::other_owner;
+pub use owner::{other_owner, owner_values};
 pub use placement::{Labels, Routing};
 pub use reader::{Entry, FileRecord, RecordReader, Stop, read_records, read_records_with};
 pub use role::parse_role;

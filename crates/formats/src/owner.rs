@@ -19,6 +19,9 @@ const CHANGING: &str = "count counts total length len size number num n turns me
     feedback version revision rev etag hash checksum fingerprint cursor model temperature seed";
 /// The first words of such keys.
 const CHANGING_FIRST: &str = "n num nb count total last latest current updated modified is has max";
+/// What has a number or a hash that changes.
+const NUMBERED: &str =
+    "turn message messages step page line version revision sequence seq content system";
 /// What has a new id with each request.
 const EVENTS: &str = "request response completion trace span run message event export";
 /// What an owner is usually called.
@@ -50,9 +53,9 @@ fn names_owner(words: &[String]) -> bool {
 fn names_what_changes(words: &[String]) -> bool {
     match words {
         [.., event, id] if id == "id" && is_among(EVENTS, event) => true,
-        // An account's number counts nothing, and a last name is not the latest of many.
-        [.., _, last] if matches!(last.as_str(), "number" | "num" | "hash") => {
-            !names_owner(words) && !is_among("phone", &words[0])
+        // A patient's number counts nothing, and a last name is not the latest of many.
+        [.., what, last] if is_among("number num hash fingerprint", last) => {
+            is_among(NUMBERED, what)
         }
         [.., last] if last == "name" => {
             is_among("model chat conversation session thread", &words[0])
@@ -81,7 +84,7 @@ fn fold(metadata: &Metadata, path: u64, hash: &mut u64) {
                 fold(inner, path, hash);
                 None
             }
-            Scalar::List(_) => names_owner(&words).then(|| value.to_json()),
+            Scalar::List(_) => Some(value.to_json()),
             Scalar::Float(number) if number.fract() != 0.0 => None,
             Scalar::Text(text) if is_time(text) => None,
             _ => label_of(value),
@@ -130,7 +133,32 @@ pub fn other_owner<'a>(
         let is_kept = |own: &Scalar| own == value || own.to_string() == value.to_string();
         !new.metadata.get(key).is_some_and(is_kept) && !matches!(value, Scalar::Null) && {
             let words = words_of(key);
-            (labels.contains_key(key) || names_owner(&words)) && !names_what_changes(&words)
+            labels.contains_key(key) || names_owner(&words) && !names_what_changes(&words)
         }
     })
+}
+
+/// The values that plainly say whose a record is, under their keys as a filter spells them.
+pub fn owner_values(metadata: &Metadata) -> Metadata {
+    let mut values = Metadata::new();
+    for (key, value) in metadata {
+        let words = words_of(key);
+        if names_what_changes(&words) {
+            continue;
+        }
+        match value {
+            Scalar::Object(inner) => {
+                // A customer's `id` is the customer.
+                let id = inner.get_key_value("id").filter(|_| names_owner(&words));
+                let found =
+                    owner_values(inner).into_iter().chain(id.map(|(k, v)| (k.clone(), v.clone())));
+                values.extend(found.map(|(inner_key, own)| (format!("{key}.{inner_key}"), own)));
+            }
+            _ if names_owner(&words) && label_of(value).is_some() => {
+                _ = values.insert(key.clone(), value.clone())
+            }
+            _ => {}
+        }
+    }
+    values
 }

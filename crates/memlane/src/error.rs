@@ -31,14 +31,14 @@ pub enum Error {
     )]
     NewerFormat { folder: PathBuf, found: i64, supported: i64 },
     #[error(
-        "the store's vectors come from {}, not from {}; leave the embedder out, or change the store with `memlane --embedder {} reembed`",
+        "this collection's vectors come from {}, not from {}; leave the embedder out, or change them with `memlane --collection ITS_NAME --embedder {} reembed`",
         printable(stored),
         printable(wanted),
         printable(embedder)
     )]
     ModelMismatch { stored: String, wanted: String, embedder: String },
     #[error(
-        "the supplied vectors come from {}, but the store's from {}; {remedy}",
+        "the supplied vectors come from {}, but the collection's from {}; {remedy}",
         printable(supplied),
         printable(stored)
     )]
@@ -90,6 +90,8 @@ pub enum Error {
     NoRecord(String),
     #[error("cannot supersede {id:?}: {reason}")]
     CannotSupersede { id: String, reason: String },
+    #[error("the database is compacted, but forgotten text may remain in an index: {0}")]
+    IndexNotErased(#[source] Box<Error>),
     #[error("cannot unset {key:?}: {reason}")]
     CannotUnset { key: String, reason: &'static str },
     #[error(

@@ -31,7 +31,9 @@ pub(crate) fn is_twin(stored: &Record, new: &Record) -> bool {
         (&of.content, of.role, &of.tool, &of.session_id, &of.agent_id, &of.metadata)
     }
     let does_its_job = |older: &String| *older == stored.id || stored.supersedes == new.supersedes;
-    labels(stored) == labels(new) && new.supersedes.as_ref().is_none_or(does_its_job)
+    // What is meant to stay must not be taken for something that will expire.
+    let lasts = stored.expires_ms.is_none() || new.expires_ms.is_some();
+    labels(stored) == labels(new) && lasts && new.supersedes.as_ref().is_none_or(does_its_job)
 }
 
 /// Whether two records are equal, down to the spelling of their numbers.

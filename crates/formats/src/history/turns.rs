@@ -13,7 +13,7 @@ use crate::native::Draft;
 use crate::owner::Owner;
 use crate::placement::{Labels, Routing};
 use crate::sessions::{
-    Chat, ChatTurn, DerivedTurn, GivenTurn, Turn, name_turn, session_name, turn_id,
+    Chat, ChatTurn, DerivedTurn, NamedSessionTurn, Turn, name_turn, session_name, turn_id,
 };
 
 /// All that a message says of itself. What it takes from around it may change as a log grows.
@@ -60,7 +60,7 @@ impl TurnNames {
                 let collection = self.routing.collection_of(draft).unwrap_or_default();
                 let usual_id = self.in_given_session.next_for(family, collection.as_deref());
                 draft.record.id = turn_id_text(usual_id);
-                Turn::Given(GivenTurn { family, usual_id, owner })
+                Turn::InNamedSession(NamedSessionTurn { family, usual_id, owner })
             } else {
                 let session = session.get_or_insert_with(|| self.next_session(&chat.opening));
                 name_turn(&mut draft.record, session, hash);

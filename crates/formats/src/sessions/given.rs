@@ -17,7 +17,7 @@ use crate::owner::Owner;
 const MAX_GAP: u64 = 256;
 
 #[derive(Debug, Clone)]
-pub(crate) struct GivenTurn {
+pub(crate) struct NamedSessionTurn {
     /// The hash of what the turn says, and of its session.
     pub family: u128,
     pub usual_id: u64,
@@ -40,7 +40,7 @@ impl Sessions {
     pub fn name<S: StoredTurns>(
         &mut self,
         record: &mut Record,
-        turn: &GivenTurn,
+        turn: &NamedSessionTurn,
         store: &S,
     ) -> Result<(), S::Error> {
         if let Some(session) = record.session_id.as_ref().filter(|&own| !self.loaded.contains(own))
@@ -55,8 +55,12 @@ impl Sessions {
         Ok(())
     }
 
-    fn id_of<S: StoredTurns>(&mut self, turn: &GivenTurn, store: &S) -> Result<u64, S::Error> {
-        let &GivenTurn { family, usual_id, owner } = turn;
+    fn id_of<S: StoredTurns>(
+        &mut self,
+        turn: &NamedSessionTurn,
+        store: &S,
+    ) -> Result<u64, S::Error> {
+        let &NamedSessionTurn { family, usual_id, owner } = turn;
         let owned_id = self.owned_ids.next_for(family ^ (u128::from(owner.0[0]) << 64), None);
         if self.stored.contains(&owned_id) {
             return Ok(owned_id);
@@ -74,7 +78,7 @@ impl Sessions {
     /// The id that the turn got from a file in which more or fewer equal turns came before it.
     fn find_in_family<S: StoredTurns>(
         &mut self,
-        turn: &GivenTurn,
+        turn: &NamedSessionTurn,
         store: &S,
     ) -> Result<Option<u64>, S::Error> {
         let by_owner = match self.families.entry(turn.family) {

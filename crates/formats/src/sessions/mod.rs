@@ -8,7 +8,7 @@ mod given;
 mod stored;
 
 pub(crate) use derived::{Chat, DerivedTurn, name_turn, session_name, turn_id};
-pub(crate) use given::GivenTurn;
+pub(crate) use given::NamedSessionTurn;
 use memlane_core::Record;
 pub use stored::StoredTurns;
 
@@ -19,7 +19,7 @@ pub struct ChatTurn(pub(crate) Turn);
 #[derive(Debug, Clone)]
 pub(crate) enum Turn {
     Derived(DerivedTurn),
-    Given(GivenTurn),
+    InNamedSession(NamedSessionTurn),
 }
 
 impl ChatTurn {
@@ -45,7 +45,7 @@ impl SessionNames {
     ) -> Result<(), S::Error> {
         match &turn.0 {
             Turn::Derived(turn) => self.derived.name(record, turn, store),
-            Turn::Given(turn) => self.given.name(record, turn, store),
+            Turn::InNamedSession(turn) => self.given.name(record, turn, store),
         }
     }
 }

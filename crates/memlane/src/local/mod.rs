@@ -328,15 +328,17 @@ impl Backend for Local {
         database.start_all_afresh()?;
         // The indexes go first, which also makes room for the database's copy.
         self.indexes.unload(None);
-        self.indexes.upkeep.erase_all()?;
+        let erased = self.indexes.upkeep.erase_all();
         database.vacuum()?;
         let is_log_empty = database.empty_log().is_ok();
-        self.build_indexes(false)?;
+        let indexed = erased
+            .map_err(|cause| Error::IndexNotErased(cause.into()))
+            .and_then(|()| self.build_indexes(false));
         // The wait comes last, so that the store is fully in use during it.
         let empty_log = || if is_log_empty { Ok(()) } else { database.empty_log() };
         match database.patience.wait_for("a reader, such as an export, to finish", empty_log) {
             Err(Error::Busy) => Err(Error::StillRead),
-            outcome => outcome,
+            outcome => outcome.and(indexed).map(drop),
         }
     }
 

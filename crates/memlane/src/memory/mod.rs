@@ -79,9 +79,9 @@ impl MemoryBuilder {
         Self { progress: Arc::new(progress), ..self }
     }
 
-    /// Opens the store. A leading `~` in `folder` is the home folder. The index and the model load
-    /// when they are first needed.
-    pub fn open(self, folder: impl AsRef<Path>) -> Result<Memory> {
+    /// Like [`Self::open`], but does not hold the embedder against this collection's model until it
+    /// is used. That suits a memory which only leads to [other collections](Memory::collection).
+    pub fn open_unchecked(self, folder: impl AsRef<Path>) -> Result<Memory> {
         let Self { collection, embedder, create, max_wait, progress } = self;
         check_collection_name(&collection)?;
         let vectors = Vectors::new(embedder.as_ref(), progress.clone())?;
@@ -93,8 +93,13 @@ impl MemoryBuilder {
             progress.clone(),
         )?;
         let folder = local.folder().into();
-        Memory { folder, collection, backend: Box::new(local), vectors, progress }
-            .with_model_checked()
+        Ok(Memory { folder, collection, backend: Box::new(local), vectors, progress })
+    }
+
+    /// Opens the store. A leading `~` in `folder` is the home folder. The index and the model load
+    /// when they are first needed.
+    pub fn open(self, folder: impl AsRef<Path>) -> Result<Memory> {
+        self.open_unchecked(folder)?.with_model_checked()
     }
 }
 

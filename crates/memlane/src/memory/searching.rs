@@ -5,6 +5,7 @@ use memlane_core::{
     Branch, Filter, Hit, Metadata, Metric, Query, Ranking, Scalar, SearchOptions, SearchResult,
     Signal, Where,
 };
+use memlane_formats::owner_values;
 
 use super::Memory;
 use crate::error::{Error, Result};
@@ -12,8 +13,6 @@ use crate::space::Space;
 
 /// How much of a record's text says what it is about.
 const SUBJECT_BYTES: usize = 2_000;
-/// Parts of the metadata keys that say whose a record is.
-const OWNER_WORDS: [&str; 6] = ["user", "owner", "tenant", "customer", "account", "email"];
 
 fn no_hits() -> SearchResult {
     let mut result = SearchResult::default();
@@ -100,8 +99,8 @@ impl Memory {
     /// Up to `limit` current records that are most like the one with this id, such as an older
     /// statement that it should supersede. Nothing is embedded.
     ///
-    /// If the record's metadata says whose it is, by a key with `user`, `owner`, `tenant`, `customer`,
-    /// `account` or `email` in it, only records with the same values there are returned.
+    /// If the record has an agent, or metadata that says whose it is, such as `user_id`, `email` or
+    /// `tenant`, only records with the same values there are returned.
     ///
     #[doc = example!()]
     /// let old = memory.remember(Record::new("I prefer a window seat"))?;
@@ -118,12 +117,10 @@ impl Memory {
             let space = self.backend.space()?;
             let mut record = self.get(id)?.ok_or_else(|| Error::NoRecord(id.into()))?;
             record.content.truncate(record.content.floor_char_boundary(SUBJECT_BYTES));
-            record
-                .metadata
-                .retain(|key, _| OWNER_WORDS.iter().any(|word| key.to_lowercase().contains(word)));
             let mut query = Query::new(record.content).with_filter(others.clone());
-            (query.embedding, query.filter.metadata) =
-                (record.embeddings.into_iter().next(), record.metadata);
+            query.embedding = record.embeddings.into_iter().next();
+            (query.filter.agent_id, query.filter.metadata) =
+                (record.agent_id, owner_values(&record.metadata));
             if let Some(found) =
                 self.backend.candidates(&query, &space, &options, &|own| own.rank(&options))?
             {

@@ -139,7 +139,10 @@ fn change(memory: &Memory, model: &mut Model, rng: &mut Pcg64, refusals: &mut us
                 (&own.content, &own.session_id, &own.metadata)
                     == (&record.content, &record.session_id, &record.metadata)
             };
-            let twin = model.current(&Filter::new()).into_iter().find(is_twin);
+            let replaces = model.get(&record.id).is_some();
+            let may_stand_in =
+                |own: &Record| own.expires_ms.is_none() && (!replaces || own.id == record.id);
+            let twin = model.current(&Filter::new()).into_iter().filter(may_stand_in).find(is_twin);
             let told =
                 memory.remember_with(record.clone(), &RememberOptions::new().unique(true)).unwrap();
             assert_eq!(told.was_known.then_some(told.id), twin.map(|twin| twin.id));
@@ -264,6 +267,15 @@ fn each_collection_has_its_own_model_and_keyword_statistics() {
             .hits
     };
     assert_eq!(scores(&folder), scores(&alone));
+    folder.run("--embedder none add x");
+    folder.write("in", r#"{"text":"x","user":"ada"}"#);
+    for line in ["collections", "check", "import in --collection-from user"] {
+        folder.run(&format!("--embedder openai:a-8 {line}"));
+    }
+    assert_says(
+        &folder.fail(1, "--collection ada --embedder none add x"),
+        &["--collection ITS_NAME"],
+    );
     let model = |name| folder.json(&format!("--collection {name} stats"))[0]["model"].clone();
     assert_eq!([model("ada"), model("bob")], ["openai:a-8", "none"]);
 }

@@ -232,3 +232,15 @@ fn a_history_is_linked_over_expired_records_and_a_fork_or_ring_is_a_faulty_line(
     assert_eq!(ids("history c"), ["a", "c"]);
     assert_eq!(ids("list"), ["c", "p", "z"]);
 }
+
+#[test]
+fn broken_utf16_is_never_stored_on_the_strength_of_a_real_replacement_character() {
+    let folder = Folder::new();
+    let units = "\u{feff}text\nsound\ncut "
+        .encode_utf16()
+        .chain([0xd83d])
+        .chain("\nreal \u{fffd}\n".encode_utf16());
+    std::fs::write(folder.path("in"), Vec::from_iter(units.flat_map(u16::to_le_bytes))).unwrap();
+    assert_says(&folder.fail(1, "--embedder none import in"), &["line 3", "UTF-16"]);
+    assert!(folder.run("list").contains("sound") && !folder.run("list").contains("cut"));
+}

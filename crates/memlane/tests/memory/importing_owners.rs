@@ -32,6 +32,9 @@ fn two_owners_with_the_same_messages_both_keep_their_records() {
         r#""metadata":{"org":{"slug":"o@"}}"#,
         r#""customer":{"id":@}"#,
         r#""agent_id":"a@""#,
+        r#""patient_number":"p@""#,
+        r#""api_key_hash":"h@""#,
+        r#""to":["t@"]"#,
     ];
     for session in SESSIONS {
         let folder = Folder::new();

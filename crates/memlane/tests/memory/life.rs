@@ -3,11 +3,12 @@
 use std::sync::{Arc, Mutex};
 
 use memlane::{
-    Embed, EmbedFailure, Embedder, Error, Filter, Memory, Query, Record, SearchOptions, Update,
+    Embed, EmbedFailure, Embedder, Error, Filter, Memory, Metadata, Query, Record, Scalar,
+    SearchOptions, Update,
 };
 use serde_json::json;
 
-use crate::run::{Folder, assert_says, corpus, note, recalled};
+use crate::run::{Folder, Server, assert_says, corpus, note, recalled};
 
 fn ids(folder: &Folder, line: &str) -> String {
     Vec::from_iter(folder.json(line).iter().map(|own| own["id"].as_str().unwrap())).join(" ")
@@ -233,4 +234,47 @@ fn a_supplied_embedder_serves_a_batch_in_one_call_and_is_remembered_by_name() {
     let refused = open(Embedder::custom("mine", nothing)).unwrap().remember(Record::new("x"));
     assert_says(&refused.unwrap_err().to_string(), &["0 vectors for 1 texts"]);
     assert_eq!(memory.count(&Filter::new()).unwrap(), 301);
+}
+
+#[test]
+fn a_history_stays_with_its_owner_and_closes_over_what_has_expired() {
+    let (folder, copy) = (Folder::new(), Folder::new());
+    let of = |id, user| {
+        note(id, "kiwi")
+            .with_metadata("customer", Metadata::from([("id".into(), Scalar::Int(user))]))
+    };
+    let memory = folder.open();
+    let chain = [
+        of("v1", 1),
+        of("v2", 1).with_supersedes("v1").with_expires_ms(1),
+        of("v3", 1).with_supersedes("v2"),
+    ];
+    memory.remember_all(chain).unwrap();
+    copy.write(
+        "in",
+        &(folder.run("export") + r#"{"id":"orphan","text":"x","supersedes":"absent"}"#),
+    );
+    copy.run("import in");
+    assert_eq!(ids(&copy, "history v3"), "v1 v3");
+    copy.run("add new --id absent");
+    assert_eq!(ids(&copy, "list"), "v3 orphan absent");
+
+    let refused = memory.remember(of("theirs", 2).with_supersedes("v3")).unwrap_err();
+    assert_says(&refused.to_string(), &["another owner's", "customer.id"]);
+    assert!(memory.similar(&memory.remember(of("theirs", 2)).unwrap(), 3).unwrap().is_empty());
+    assert_says(&folder.fail(0, "add x --id v1"), &["is superseded", "v3"]);
+}
+
+#[test]
+fn the_mcp_server_lists_sessions_and_looks_back_in_time() {
+    let folder = Folder::new();
+    folder.run("--embedder none add Berlin --id a --time 2020-01-01 --session s1");
+    folder.run("add Lisbon --time 2022-01-01 --session s2 --supersedes a");
+    let (mut server, then) = (Server::start(&folder), json!({ "as_of": "2021-01-01" }));
+    let day = "2022-01-01 00:00 UTC";
+    let expected = json!([{ "session_id": "s2", "records": 1, "first": day, "last": day }]);
+    assert_eq!(server.call("sessions", json!({}))["sessions"], expected);
+    assert_eq!(server.call("sessions", then.clone())["sessions"][0]["session_id"], "s1");
+    assert_eq!(server.call("list", then)["records"][0]["id"], "a");
+    server.end();
 }

@@ -195,7 +195,7 @@ fn schemas_are_plain_and_describe_every_argument() {
     let folder = Folder::new();
     let mut client = Client::start(&folder);
     let tools = client.tools();
-    assert_eq!(tools.len(), 7);
+    assert_eq!(tools.len(), 8);
     for tool in tools {
         let mut schema = tool["inputSchema"].as_object().unwrap().clone();
         let (properties, required) =
@@ -365,7 +365,7 @@ fn a_read_only_server_offers_the_reading_tools_and_refuses_the_others() {
     let before = folder.run("export");
     let mut client = Client::start_with(folder.command("mcp --read-only"));
     let names = Value::from_iter(client.tools().into_iter().map(|mut tool| tool["name"].take()));
-    assert_eq!(names, json!(["recall", "context", "get", "list"]));
+    assert_eq!(names, json!(["recall", "context", "get", "list", "sessions"]));
     let change = json!({"id": "a", "content": "x"});
     for (tool, arguments) in
         [("remember", &change), ("update", &change), ("forget", &json!({"ids": ["a"]}))]

@@ -157,3 +157,43 @@ fn a_backup_of_a_store_in_use_is_whole_and_survives_the_log_of_a_killed_server()
     let copy = rusqlite::Connection::open(copy).unwrap();
     assert_eq!(copy.pragma_query_value(None, "journal_mode", mode).unwrap(), "wal");
 }
+
+#[test]
+fn a_salvage_reads_a_file_that_is_cut_short_and_counts_a_text_that_has_lost_a_page() {
+    let folder = Folder::new();
+    let long = note("long", &"x".repeat(12_000));
+    folder
+        .open()
+        .remember_all([long].into_iter().chain((0..1_000).map(|_| Record::new("y".repeat(200)))))
+        .unwrap();
+    let whole = fs::read(folder.path("store/memlane.db")).unwrap();
+    let mut holed = whole.clone();
+    holed
+        .chunks_mut(8_192)
+        .find(|page| page[4..8_000].iter().all(|&byte| byte == b'x'))
+        .unwrap()
+        .fill(0);
+    for (bytes, least) in [(&holed[..], 1_000), (&whole[..whole.len() - 8_192], 900)] {
+        fs::write(folder.path("store/memlane.db"), bytes).unwrap();
+        folder.fail(1, "check");
+        let output = folder.command("export --salvage").output().unwrap();
+        let lines = String::from_utf8(output.stdout).unwrap();
+        assert!(
+            lines.lines().count() >= least && !lines.contains("u0000"),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+    }
+}
+
+#[test]
+fn readers_on_a_full_disk_do_not_trip_each_other_up() {
+    for keeps in LEFT_BEHIND {
+        let folder = store_left_with(keeps);
+        let read = || {
+            (0..12)
+                .for_each(|_| drop(succeeded(folder.limited("-f 0", "get last").output().unwrap())))
+        };
+        std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(read))));
+    }
+}

@@ -50,7 +50,7 @@ fn the_index_of_another_layout_is_left_alone_until_a_compaction_erases_it() {
 
     let their_lock = File::create(folder.path("store/memlane.index-99-7/lock")).unwrap();
     their_lock.lock().unwrap();
-    assert!(matches!(impatient(&folder).compact(), Err(Error::Busy)));
+    assert!(matches!(impatient(&folder).compact(), Err(Error::IndexNotErased(_))));
     their_lock.unlock().unwrap();
     folder.run("compact");
     assert!(!folder.holds("secret-text"));

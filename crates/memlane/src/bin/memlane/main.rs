@@ -52,7 +52,10 @@ fn run(cli: Cli) -> Result<()> {
         builder = builder.embedder(embedder);
     }
 
-    let mut memory = builder.open(folder)?;
+    let mut memory = match is_about_other_collections(&cli.command) {
+        true => builder.open_unchecked(folder)?,
+        false => builder.open(folder)?,
+    };
     if reads_collection(&cli.command) && !memory.exists()? {
         say(&format!(
             "note: there is no collection {:?}; the first add or import makes it",
@@ -84,15 +87,25 @@ fn run(cli: Cli) -> Result<()> {
     .inspect_err(|_| screen.clear())
 }
 
+/// Whether the model of the collection that is opened has nothing to do with the command.
+fn is_about_other_collections(command: &Command) -> bool {
+    use Command::*;
+    match command {
+        Import(flags) => flags.all_collections || flags.collection_from.is_some(),
+        Export(flags) => flags.all_collections,
+        _ => matches!(command, Collections { .. } | Drop { .. } | Check | Backup { .. } | Compact),
+    }
+}
+
 /// Whether a mistyped collection would pass for an empty one.
 fn reads_collection(command: &Command) -> bool {
     use Command::*;
     match command {
         Search(_) | Context(_) | Get { .. } | History { .. } | List(_) | Count(_) => true,
-        Sessions { .. } | Stats { .. } | Update(_) | Forget(_) => true,
+        Sessions { .. } | Stats { .. } | Update(_) | Forget(_) | Reembed => true,
         // A salvage must not depend on the list of collections, which may be what is damaged.
         Export(flags) => !flags.all_collections && !flags.salvage,
         Add(_) | Import(_) | Collections { .. } | Drop { .. } | Check | Backup { .. } => false,
-        Reembed | Compact | Mcp { .. } => false,
+        Compact | Mcp { .. } => false,
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use log::LevelFilter;
-use memlane::{Filter, Hit, Memory, Metadata, NearMiss, Progress, Record, Scalar};
+use memlane::{Filter, Hit, Memory, Metadata, NearMiss, Progress, Record, Remembered, Scalar};
 use memlane_formats::{format_time, printable};
 
 /// The most characters that are shown of a hit; more than a passage of `Hit::matched_part` has.
@@ -79,6 +79,23 @@ pub fn note_near_misses(memory: &Memory, filter: &Filter) {
     for (sentence, pair) in near_misses(memory, filter) {
         say(&format!("note: {sentence}; for that, use --meta '{}'", pair.replace('\'', r"'\''")));
     }
+}
+
+/// A sentence if the record that was just stored is in no search, as the one that it replaced was superseded.
+pub fn still_superseded(
+    memory: &Memory,
+    remembered: &Remembered,
+) -> memlane::Result<Option<String>> {
+    if remembered.replaced.as_ref().is_none_or(|old| old.superseded_ms.is_none()) {
+        return Ok(None);
+    }
+    let latest = memory.history(&remembered.id)?.pop().filter(|latest| latest.id != remembered.id);
+    Ok(latest.map(|own| {
+        format!(
+            "this id is superseded, so only its history shows the new text; the latest is {:?}",
+            own.id
+        )
+    }))
 }
 
 pub fn counted(count: usize, noun: &str) -> String {

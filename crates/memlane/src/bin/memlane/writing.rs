@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use memlane::{Memory, Record, RememberOptions, Update, limits};
 use memlane_formats::printable;
 
-use crate::screen::{counted, misuse, note_near_misses, print, say};
+use crate::screen::{counted, misuse, note_near_misses, print, say, still_superseded};
 use crate::{flags, values};
 
 fn read_stdin() -> Result<String> {
@@ -41,6 +41,9 @@ pub fn add(memory: &Memory, flags: flags::Add) -> Result<()> {
     let remembered = memory.remember_with(record, &RememberOptions::new().unique(flags.unique))?;
     if remembered.was_known {
         say("note: a current record has this text and these labels, so nothing was stored");
+    }
+    if let Some(note) = still_superseded(memory, &remembered)? {
+        say(&format!("note: {note}"));
     }
     Ok(print(&printable(&remembered.id))?)
 }

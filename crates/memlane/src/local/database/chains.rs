@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 
 use memlane_core::Record;
+use memlane_formats::owner_values;
 
 use super::row::{Entry, rows};
 use super::writing::Write;
@@ -31,16 +32,18 @@ pub(crate) enum Source {
 impl Write<'_> {
     /// Stores a record at the end, in the stead of any with its id, whose links it takes over.
     pub fn put(&mut self, record: &Record, source: Source) -> Result<Stored> {
-        let (old, successor) = (self.entry(&record.id)?, self.successor(&record.id)?);
+        let (old, mut successor) = (self.entry(&record.id)?, self.successor(&record.id)?);
+        if source == Source::Caller && old.is_none() && successor.take().is_some() {
+            // A file once named this id, which says nothing about a new record that happens to have it.
+            self.relink_successor(&record.id, None)?;
+        }
         let (old_record, mut record) = (old.as_ref().map(|old| &old.record), Cow::Borrowed(record));
         match (old_record.and_then(|old| old.supersedes.as_ref()), &record.supersedes) {
             (Some(kept), None) => record.to_mut().supersedes = Some(kept.clone()),
             (Some(kept), Some(other)) if kept != other => {
                 return Err(refusal(other, format!("{:?} supersedes {kept:?} already", record.id)));
             }
-            (None, Some(earlier)) => {
-                self.check_link(&record.id, earlier, successor.is_some(), source)?
-            }
+            (None, Some(earlier)) => self.check_link(&record, earlier, source)?,
             _ => {}
         }
         if let Some(successor) = successor {
@@ -117,19 +120,13 @@ impl Write<'_> {
         if record == older.record { Ok(()) } else { self.overwrite(&older, &record) }
     }
 
-    /// Checks that the record `id` may come to supersede `earlier`.
-    fn check_link(
-        &self,
-        id: &str,
-        earlier: &str,
-        has_successor: bool,
-        source: Source,
-    ) -> Result<()> {
-        let mut next = self.entry(earlier)?;
-        if next.is_none() && source == Source::Caller {
+    /// Checks that `record` may come to supersede the record `earlier`.
+    fn check_link(&self, record: &Record, earlier: &str, source: Source) -> Result<()> {
+        let older = self.entry(earlier)?.map(|entry| entry.record);
+        if older.is_none() && source == Source::Caller {
             return Err(Error::NoRecord(earlier.into()));
         }
-        if id == earlier {
+        if record.id == earlier {
             return Err(refusal(earlier, "that is the new record's own id".into()));
         }
         if let Some(other) = self.successor(earlier)? {
@@ -139,12 +136,31 @@ impl Write<'_> {
             );
             return Err(refusal(earlier, reason));
         }
-        // Only a record that has been superseded can close a ring.
-        while let Some(entry) = next.filter(|_| has_successor) {
-            if entry.record.supersedes.as_deref() == Some(id) {
-                return Err(refusal(earlier, format!("it comes after {id:?} in their history")));
+        // Forgetting the new record would erase the old one. An export's link was checked when it was made.
+        if let Some(older) = older.filter(|older| older.superseded_ms.is_none()) {
+            let (theirs, ours) = (owner_values(&older.metadata), owner_values(&record.metadata));
+            let differs = |key: &&String| {
+                ours.get(*key).is_some_and(|own| own.to_string() != theirs[*key].to_string())
+            };
+            if let Some(key) = theirs.keys().find(differs) {
+                return Err(refusal(
+                    earlier,
+                    format!("it is another owner's, as its {key:?} differs"),
+                ));
             }
-            next = self.predecessor(&entry)?;
+        }
+        // Both ends are followed in step, so that joining two histories costs only as much as the shorter.
+        let (mut before, mut after) = (earlier.to_owned(), record.id.clone());
+        while let Some(older) = self.link_of(&before, "true")?.flatten()
+            && let Some(newer) = self.successor(&after)?
+        {
+            if older == record.id {
+                return Err(refusal(
+                    earlier,
+                    format!("it comes after {:?} in their history", record.id),
+                ));
+            }
+            (before, after) = (older, newer.record.id);
         }
         Ok(())
     }

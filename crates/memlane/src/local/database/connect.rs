@@ -4,8 +4,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
-use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE as NO_CHECKPOINT_ON_CLOSE;
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::config::DbConfig::{
+    SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE as NO_CHECKPOINT_ON_CLOSE,
+    SQLITE_DBCONFIG_WRITABLE_SCHEMA as WRITABLE_SCHEMA,
+};
+use rusqlite::{Connection, MAIN_DB, OpenFlags};
 
 use super::files::{LOG, SHARED_MEMORY, size_bytes, sync_folders_above};
 use super::format::{self, FORMAT};
@@ -31,6 +34,12 @@ pub(super) fn open(uri: &str, access: OpenFlags) -> Result<Connection> {
 pub(super) fn writable(path: &Path, may_be_new: bool) -> Result<(Connection, i64)> {
     let has_log = size_bytes(&path.with_file_name(LOG)) > 0;
     let connection = open(&uri(path), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    if connection.is_readonly(MAIN_DB)? {
+        // A first read would leave a log with the same permissions, which would block later writes.
+        return Err(Error::Database(
+            "this user may not write memlane.db, or its disk is read-only".into(),
+        ));
+    }
     // Until the database's format is known, not even closing it may change it.
     connection.set_db_config(NO_CHECKPOINT_ON_CLOSE, has_log)?;
     let found = format::of(&connection, path)?;
@@ -58,22 +67,46 @@ pub(super) fn start_log(connection: &Connection) -> Result<()> {
     Ok(connection.pragma_query(None, "user_version", |_| Ok(()))?)
 }
 
-/// A connection that makes and changes no file, and whether it takes SQLite's locks.
-pub(super) fn read_only(path: &Path) -> Result<(Connection, bool)> {
+/// Whether a file that is shorter than it says may be read as far as it goes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Damage {
+    Fails,
+    IsTolerated,
+}
+
+/// How a connection that cannot write keeps out of the way of writers.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Locking {
+    /// By SQLite's locks.
+    Shared,
+    /// Not at all, as there is no log to read.
+    None,
+    /// Not at all, and SQLite does not count it among this process's users of the file.
+    Bypassed,
+}
+
+/// A connection that makes and changes no file. `is_held` says whether a writable one is open.
+pub(super) fn read_only(
+    path: &Path,
+    is_held: bool,
+    damage: Damage,
+) -> Result<(Connection, Locking)> {
     let [log, shared_memory] = [LOG, SHARED_MEMORY].map(|name| path.with_file_name(name));
-    let takes_locks = log.exists() && shared_memory.exists();
-    let (mode, setup) = match size_bytes(&log) {
-        _ if takes_locks => ("readonly_shm=1", ""),
-        0 => ("immutable=1", ""),
+    let (locking, mode, setup) = match (size_bytes(&log), log.exists() && shared_memory.exists()) {
+        // On a full disk, other processes keep making and removing an empty log.
+        (bytes, true) if bytes > 0 || is_held => (Locking::Shared, "readonly_shm=1", ""),
+        (0, _) => (Locking::None, "immutable=1", ""),
         // The log holds acknowledged writes. Only so does SQLite read it without shared memory.
-        _ => ("vfs=unix-none", "PRAGMA locking_mode = EXCLUSIVE"),
+        _ => (Locking::Bypassed, "vfs=unix-none", "PRAGMA locking_mode = EXCLUSIVE"),
     };
     let connection = open(&format!("{}?{mode}", uri(path)), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     connection.set_db_config(NO_CHECKPOINT_ON_CLOSE, true)?;
+    // Despite its name, this setting is what makes SQLite accept a short file.
+    connection.set_db_config(WRITABLE_SCHEMA, damage == Damage::IsTolerated)?;
     connection.execute_batch(setup)?;
     if format::of(&connection, path)?.ok_or_else(|| Error::NotAStore(path.to_owned()))? < FORMAT {
         connection.execute_batch("PRAGMA temp_store = MEMORY")?;
         format::view_format_1(&connection)?;
     }
-    Ok((connection, takes_locks))
+    Ok((connection, locking))
 }

@@ -19,12 +19,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
 pub(crate) use chains::{Source, Stored};
+use connect::{Damage, Locking};
 pub(crate) use files::{exists_in, sync_folder};
 pub(crate) use format::FORMAT;
 use memlane_core::plumbing::clock_ms;
 pub(crate) use reading::{Changes, Moment};
 use rusqlite::TransactionBehavior::{self, Deferred, Immediate};
-use rusqlite::{Connection, ErrorCode};
+use rusqlite::{Connection, ErrorCode, ffi};
 use writing::Transaction;
 pub(crate) use writing::Write;
 
@@ -164,20 +165,34 @@ impl Database {
 
     /// Reads need no room and no right to write, though SQLite's usual connections need both.
     fn for_reading<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        self.for_reading_with(Damage::Fails, work)
+    }
+
+    fn for_reading_with<T>(
+        &self,
+        damage: Damage,
+        work: impl FnOnce(&Connection) -> Result<T>,
+    ) -> Result<T> {
         // A writable connection to an older format stays open, so that the reader can take locks.
         let writable = match self.take_connection() {
             Ok((connection, FORMAT)) => return self.lend(connection, work),
             unusable @ (Ok(_) | Err(Error::Database(_) | Error::DiskFull)) => unusable,
+            cut_short @ Err(Error::Damaged(_)) if damage == Damage::IsTolerated => cut_short,
             Err(other) => return Err(other),
         };
         // This connection is not kept, as it would miss later writes, or hinder them.
         let before = files::modified(&self.path);
-        let (connection, takes_locks) = match self.patiently(|| connect::read_only(&self.path)) {
+        let connect = || connect::read_only(&self.path, writable.is_ok(), damage);
+        let (connection, locking) = match self.patiently(connect) {
             Ok(opened) => opened,
             Err(cause) => return Err(writable.err().unwrap_or(cause)),
         };
         let outcome = work(&connection);
-        match takes_locks || files::modified(&self.path) == before {
+        if locking == Locking::Bypassed && self.path.with_file_name(files::SHARED_MEMORY).exists() {
+            // Another thread may have connected by now, and closing this would drop its locks.
+            std::mem::forget(connection);
+        }
+        match locking == Locking::Shared || files::modified(&self.path) == before {
             true => outcome,
             false => Err(Error::Database("it changed during the read; try again".into())),
         }
@@ -192,7 +207,13 @@ struct WithHint(#[source] rusqlite::Error, &'static str);
 #[doc(hidden)]
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
+        let is_passing = error.sqlite_error().is_some_and(|own| {
+            // A reader that cannot write has met another process that is setting the shared memory up.
+            [ffi::SQLITE_READONLY_RECOVERY, ffi::SQLITE_READONLY_CANTINIT]
+                .contains(&own.extended_code.get())
+        });
         match (error.sqlite_error_code(), &error) {
+            _ if is_passing => Self::Busy,
             (Some(ErrorCode::DatabaseBusy), _) => Self::Busy,
             (Some(ErrorCode::DiskFull), _) => Self::DiskFull,
             (Some(ErrorCode::SystemIoFailure), _) => {

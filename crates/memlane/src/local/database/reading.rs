@@ -64,7 +64,29 @@ impl Moment<'_> {
     }
 
     pub fn get(&self, id: &str) -> Result<Option<Record>> {
-        Ok(self.entry(id)?.map(|entry| entry.record).filter(|own| !has_expired(own, self.now_ms)))
+        let record =
+            self.entry(id)?.map(|entry| entry.record).filter(|own| !has_expired(own, self.now_ms));
+        record.map(|record| self.with_live_link(record)).transpose()
+    }
+
+    /// What the record `id` supersedes, if it exists and meets `condition`, in which `?2` is the time.
+    pub(super) fn link_of(&self, id: &str, condition: &str) -> Result<Option<Option<String>>> {
+        let sql = format!(
+            "SELECT supersedes FROM entries WHERE collection = ?1 AND {condition} AND id = ?3"
+        );
+        Ok(rows(self.connection, &sql, (self.head.collection, self.now_ms, id), |row| row.get(0))?
+            .pop())
+    }
+
+    /// Makes `record` name what it will supersede once the expired records are deleted.
+    fn with_live_link(&self, mut record: Record) -> Result<Record> {
+        let mut seen = HashSet::new();
+        while let Some(id) = record.supersedes.clone().filter(|id| seen.insert(id.clone()))
+            && let Some(earlier) = self.link_of(&id, "expires_ms <= ?2")?
+        {
+            record.supersedes = earlier;
+        }
+        Ok(record)
     }
 
     pub fn list(
@@ -72,14 +94,18 @@ impl Moment<'_> {
         listing: &Listing<'_>,
         mut visit: impl FnMut(Record) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        each_match(self.connection, self.head.collection, listing, |entry| visit(entry.record))
+        each_match(self.connection, self.head.collection, listing, |entry| {
+            visit(self.with_live_link(entry.record)?)
+        })
     }
 
     /// The id of a current record that has the text and the labels of `record`.
     pub fn twin_of(&self, record: &Record) -> Result<Option<String>> {
-        let mut twin = None;
+        // A record that is to replace another can have no twin but that one.
+        let (mut twin, replaces) = (None, self.get(&record.id)?.is_some());
         self.list(&Listing::new(twins_of(record, self.now_ms)), |stored| {
-            twin = is_twin(&stored, record).then_some(stored.id);
+            let is_it = is_twin(&stored, record) && (!replaces || stored.id == record.id);
+            twin = is_it.then_some(stored.id);
             Ok(if twin.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
         Ok(twin)
@@ -101,7 +127,8 @@ impl Moment<'_> {
         {
             chain.push_back(later.record);
         }
-        Ok(chain.into_iter().filter(|own| !has_expired(own, self.now_ms)).collect())
+        chain.retain(|own| !has_expired(own, self.now_ms));
+        chain.into_iter().map(|record| self.with_live_link(record)).collect()
     }
 
     /// The metadata keys that are spelt like `key`, among some records that have one of `values`.

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use memlane_core::Metric;
+use memlane_core::{Metric, Record};
 use rusqlite::Connection;
 use rusqlite::TransactionBehavior::Deferred;
 
+use super::connect::Damage;
 use super::row::{Entry, decode, rows, select};
-use super::{Database, format};
+use super::{Database, format, lookup_keys};
 use crate::backend::Visitor;
 use crate::collection_name::DEFAULT_COLLECTION;
 use crate::error::{Error, Result};
@@ -61,10 +62,16 @@ fn list_records(
     Ok(())
 }
 
+/// A lost page in the middle of a long text reads as zeros, which only the text's hash gives away.
+fn is_whole(moment: &Connection, collection: i64, place: i64, record: &Record) -> bool {
+    let is_listed = || lookup_keys::are_complete(moment, collection, place, record).unwrap_or(true);
+    record.validate(Metric::Cosine).is_ok() && (!record.content.contains('\0') || is_listed())
+}
+
 impl Database {
     /// Visits every record that can be read: those of the collection `only`, or else of all.
     pub fn salvage(&self, only: Option<&str>, visit: Visitor<'_>) -> Result<Exported> {
-        self.for_reading(|connection| {
+        self.for_reading_with(Damage::IsTolerated, |connection| {
             let (moment, mut wanted) = self.begin(connection, Deferred, collections)?;
             wanted.retain(|_, (name, _)| only.is_none_or(|only| only == name));
             let mut unread = BTreeSet::new();
@@ -80,7 +87,8 @@ impl Database {
                 let keep = |entry: Result<Entry>| {
                     let Entry { place, collection, record, .. } = entry?;
                     // A damaged page may hand out its rows again, and out of order.
-                    let is_sound = place > last_read && record.validate(Metric::Cosine).is_ok();
+                    let is_sound =
+                        place > last_read && is_whole(&moment, collection, place, &record);
                     met_damage |= !is_sound;
                     if let Some((name, space)) = wanted.get(&collection).filter(|_| is_sound) {
                         unread.remove(&place);

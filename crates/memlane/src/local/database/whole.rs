@@ -6,6 +6,7 @@ use memlane_core::plumbing::{Condition, clock_ms};
 use rusqlite::Connection;
 use rusqlite::TransactionBehavior::Deferred;
 
+use super::connect::Damage;
 use super::format::{self, FORMAT};
 use super::listing::each_match;
 use super::reading::{Moment, head};
@@ -38,7 +39,10 @@ impl Database {
 
     /// The format that the store has on disk.
     pub fn format(&self) -> Result<i64> {
-        self.for_reading(|connection| self.patiently(|| format::number(connection)))
+        // A store that is cut short must still open, or it could not be salvaged.
+        self.for_reading_with(Damage::IsTolerated, |connection| {
+            self.patiently(|| format::number(connection))
+        })
     }
 
     /// Reads all of SQLite's structures and every record, and counts the records.

@@ -60,6 +60,7 @@ fn layouts_in(store: &Path) -> io::Result<Vec<PathBuf>> {
     let is_layout = |path: &PathBuf| {
         let numbers = path.file_name().and_then(|name| name.to_str()?.strip_prefix(FOLDER));
         numbers.is_some_and(|numbers| numbers.chars().all(|c| c == '-' || c.is_ascii_digit()))
+            && path.is_dir()
     };
     Ok(paths_in(store)?.into_iter().filter(is_layout).collect())
 }

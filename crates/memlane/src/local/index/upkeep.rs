@@ -199,7 +199,11 @@ impl Upkeep {
     pub fn erase_all(&self) -> Result<()> {
         let folder = self.database.folder();
         let every_index = Files::all_in(folder).map_err(Error::io(folder))?;
-        every_index.iter().try_for_each(|files| files.clear(&self.wait_for(files)?))
+        // One index that stays must not keep the others.
+        every_index
+            .iter()
+            .map(|files| files.clear(&self.wait_for(files)?))
+            .fold(Ok(()), Result::and)
     }
 
     /// Removes the index of format 1, which no release can use once the store has been migrated.

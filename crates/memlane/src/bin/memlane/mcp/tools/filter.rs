@@ -59,3 +59,17 @@ pub fn read(given: &Arguments) -> Result<Filter> {
     }
     Ok(filter)
 }
+
+/// For the tools that read current records.
+pub const AS_OF: &[Parameter] = &[Kind::Text.named(
+    "as_of",
+    "Answer from the records that were current at this time, even if they are superseded now: \
+                 a date like 2026-03-01, or a span before now like 30d.",
+)];
+
+/// [`read`], with [`AS_OF`].
+pub fn read_as_of(given: &Arguments) -> Result<Filter> {
+    let mut filter = read(given)?;
+    filter.as_of_ms = given.parsed("as_of", values::time)?;
+    Ok(filter)
+}

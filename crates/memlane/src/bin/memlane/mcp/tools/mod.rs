@@ -20,12 +20,13 @@ use arguments::Arguments;
 use schema::Effect;
 pub use schema::Tool;
 
-static TOOLS: [Tool; 7] = [
+static TOOLS: [Tool; 8] = [
     writing::REMEMBER,
     reading::RECALL,
     reading::CONTEXT,
     reading::GET,
     reading::LIST,
+    reading::SESSIONS,
     writing::UPDATE,
     writing::FORGET,
 ];

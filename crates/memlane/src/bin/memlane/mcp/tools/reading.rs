@@ -4,13 +4,13 @@ use anyhow::{Result, bail, ensure};
 use memlane::{
     ContextOptions, Error, Filter, Hit, Memory, Query, Record, Scalar, SearchOptions, limits,
 };
+use memlane_formats::format_time;
 
 use super::answer::{Answer, count, excerpt, notes_on_misses, preview, whole};
 use super::arguments::Arguments;
-use super::filter::{self, FILTERS, SESSION};
+use super::filter::{self, AS_OF, FILTERS, SESSION};
 use super::schema::{Effect, Kind, Tool};
 use crate::mcp::json::fields;
-use crate::values;
 
 const DEFAULT_HITS: usize = 10;
 /// Of a longer text, `recall` gives only the part that matched.
@@ -29,25 +29,16 @@ pub const RECALL: Tool = Tool {
     effect: Effect::Reads,
     required: &[Kind::Text.named("query", "A question or some words. It has no syntax.")],
     optional: &[
-        &[
-            Kind::Count.named("k", "The most records to return. Default: 10."),
-            Kind::Text.named(
-                "as_of",
-                "Answer from the records that were current at this time, even if they are superseded now: \
-                 a date like 2026-03-01, or a span before now like 30d.",
-            ),
-        ],
+        &[Kind::Count.named("k", "The most records to return. Default: 10.")],
         SESSION,
         FILTERS,
+        AS_OF,
     ],
     run: recall,
 };
 
 fn recall(memory: &Memory, given: &Arguments) -> Result<Answer> {
-    let (text, mut filter) = (given.required_text("query")?, filter::read(given)?);
-    if let Some(time) = given.parsed("as_of", values::time)? {
-        filter = filter.as_of_ms(time);
-    }
+    let (text, filter) = (given.required_text("query")?, filter::read_as_of(given)?);
     let top_k = given.count("k", 1..=limits::MAX_TOP_K)?.unwrap_or(DEFAULT_HITS);
     let query = Query::new(&text).with_filter(filter);
     let found = memory.search(&query, &SearchOptions::new().top_k(top_k))?;
@@ -89,12 +80,13 @@ pub const CONTEXT: Tool = Tool {
                 .named("budget", "The most tokens, at one for every 3 bytes. Default: 2000."),
         ],
         FILTERS,
+        AS_OF,
     ],
     run: context,
 };
 
 fn context(memory: &Memory, given: &Arguments) -> Result<Answer> {
-    let mut filter = filter::read(given)?;
+    let mut filter = filter::read_as_of(given)?;
     let mut options = ContextOptions::new()
         .recent(given.count("recent", 0..=usize::MAX)?.unwrap_or(ContextOptions::DEFAULT_RECENT))
         .memories(given.count("k", 0..=usize::MAX)?.unwrap_or(ContextOptions::DEFAULT_MEMORIES))
@@ -172,12 +164,13 @@ pub const LIST: Tool = Tool {
         ],
         SESSION,
         FILTERS,
+        AS_OF,
     ],
     run: list,
 };
 
 fn list(memory: &Memory, given: &Arguments) -> Result<Answer> {
-    let (filter, after) = (filter::read(given)?, given.text("after")?);
+    let (filter, after) = (filter::read_as_of(given)?, given.text("after")?);
     let limit = given.count("limit", 1..=MAX_PAGE_RECORDS)?.unwrap_or(DEFAULT_PAGE_RECORDS);
     let mut answer = fields([("total", count(memory.count(&filter)?))]);
     let page = if given.flag("latest")? {
@@ -216,4 +209,40 @@ fn page_of<'a>(records: impl Iterator<Item = &'a Record>) -> Vec<Scalar> {
         }
     }
     page
+}
+
+pub const SESSIONS: Tool = Tool {
+    name: "sessions",
+    description: "List the conversations and runs in long-term memory. Returns the latest ones, oldest \
+        first, each with its session_id, its number of records and the times of its first and last; and \
+        total, the number of sessions. Only records that pass every filter count. To read one, use list.",
+    effect: Effect::Reads,
+    required: &[],
+    optional: &[
+        &[Kind::Count.named("limit", "The most sessions, up to 200. Default: 20.")],
+        FILTERS,
+        AS_OF,
+    ],
+    run: sessions,
+};
+
+fn sessions(memory: &Memory, given: &Arguments) -> Result<Answer> {
+    let filter = filter::read_as_of(given)?;
+    let limit = given.count("limit", 1..=MAX_PAGE_RECORDS)?.unwrap_or(DEFAULT_PAGE_RECORDS);
+    let all = memory.sessions(&filter)?;
+    let shown = all[all.len().saturating_sub(limit)..].iter().map(|session| {
+        let mut own = fields([
+            ("session_id", session.id.as_str().into()),
+            ("records", count(session.records)),
+        ]);
+        for (name, time) in [("first", session.first_ms), ("last", session.last_ms)] {
+            own.extend(time.map(|time| (name.into(), format!("{} UTC", format_time(time)).into())));
+        }
+        own
+    });
+    let notes = if all.is_empty() { notes_on_misses(memory, &filter)? } else { Vec::new() };
+    Ok(Answer::with_notes(
+        fields([("sessions", Vec::from_iter(shown).into()), ("total", count(all.len()))]),
+        notes,
+    ))
 }

@@ -9,6 +9,7 @@ use super::arguments::Arguments;
 use super::filter::{self, FILTERS, SESSION};
 use super::schema::{Effect, Kind, Parameter, Tool};
 use crate::mcp::json::fields;
+use crate::screen::still_superseded;
 use crate::values;
 
 const SIMILAR_RECORDS: usize = 3;
@@ -91,6 +92,9 @@ fn remember(memory: &Memory, given: &Arguments) -> Result<Answer> {
         }
     };
     answer.insert("outcome".into(), outcome.into());
+    notes.extend(
+        still_superseded(memory, &remembered).unwrap_or_else(|cause| Some(cause.to_string())),
+    );
     // The record is stored by now, so an error would only make the model store it twice.
     let similar = memory.similar(&remembered.id, SIMILAR_RECORDS).unwrap_or_else(|cause| {
         notes.push(format!("could not look for similar records: {cause}"));
@@ -121,9 +125,7 @@ fn new_record(given: &Arguments) -> Result<Record> {
 fn dropped(old: &Record, new: &Record, has_own_importance: bool) -> Metadata {
     let (mut labels, kept) = (record_json(old), record_json(new));
     labels.retain(|key, _| match key.as_str() {
-        "role" | "tool" | "session_id" | "agent_id" | "expires_ms" | "supersedes" => {
-            !kept.contains_key(key)
-        }
+        "role" | "tool" | "session_id" | "agent_id" | "expires_ms" => !kept.contains_key(key),
         "importance" => !has_own_importance && old.importance != new.importance,
         _ => false,
     });
