@@ -10,7 +10,7 @@ use rusqlite::config::DbConfig::{
 };
 use rusqlite::{Connection, MAIN_DB, OpenFlags};
 
-use super::files::{LOG, SHARED_MEMORY, size_bytes, sync_folders_above};
+use super::files::{LOG, has_shared_memory, size_bytes, sync_folders_above};
 use super::format::{self, FORMAT};
 use crate::error::{Error, Result};
 
@@ -91,11 +91,12 @@ pub(super) fn read_only(
     is_held: bool,
     damage: Damage,
 ) -> Result<(Connection, Locking)> {
-    let [log, shared_memory] = [LOG, SHARED_MEMORY].map(|name| path.with_file_name(name));
-    let (locking, mode, setup) = match (size_bytes(&log), log.exists() && shared_memory.exists()) {
-        // On a full disk, other processes keep making and removing an empty log.
-        (bytes, true) if bytes > 0 || is_held => (Locking::Shared, "readonly_shm=1", ""),
-        (0, _) => (Locking::None, "immutable=1", ""),
+    let log = path.with_file_name(LOG);
+    let (locking, mode, setup) = match size_bytes(&log) {
+        bytes if is_held || bytes > 0 && has_shared_memory(path) => {
+            (Locking::Shared, "readonly_shm=1", "")
+        }
+        0 => (Locking::None, "immutable=1", ""),
         // The log holds acknowledged writes. Only so does SQLite read it without shared memory.
         _ => (Locking::Bypassed, "vfs=unix-none", "PRAGMA locking_mode = EXCLUSIVE"),
     };

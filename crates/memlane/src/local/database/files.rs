@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 
 pub(super) const DATABASE: &str = "memlane.db";
 pub(super) const LOG: &str = "memlane.db-wal";
-pub(super) const SHARED_MEMORY: &str = "memlane.db-shm";
+const SHARED_MEMORY: &str = "memlane.db-shm";
 
 /// Tells a file from every other, under any of its names.
 #[cfg(unix)]
@@ -41,6 +41,12 @@ pub(super) fn modified(path: &Path) -> Option<SystemTime> {
 
 pub(super) fn size_bytes(path: &Path) -> u64 {
     path.metadata().map_or(0, |file| file.len())
+}
+
+/// Whether the database's shared memory has been set up. On a full disk each attempt leaves a stub
+/// of a few bytes, on which readers would wait for each other.
+pub(super) fn has_shared_memory(database: &Path) -> bool {
+    size_bytes(&database.with_file_name(SHARED_MEMORY)) >= 32 << 10
 }
 
 pub(crate) fn exists_in(folder: &Path) -> bool {

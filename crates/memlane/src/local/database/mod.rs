@@ -188,7 +188,7 @@ impl Database {
             Err(cause) => return Err(writable.err().unwrap_or(cause)),
         };
         let outcome = work(&connection);
-        if locking == Locking::Bypassed && self.path.with_file_name(files::SHARED_MEMORY).exists() {
+        if locking == Locking::Bypassed && files::has_shared_memory(&self.path) {
             // Another thread may have connected by now, and closing this would drop its locks.
             std::mem::forget(connection);
         }
