@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig::{
+    SQLITE_DBCONFIG_ENABLE_QPSG as STABLE_PLANS,
     SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE as NO_CHECKPOINT_ON_CLOSE,
     SQLITE_DBCONFIG_WRITABLE_SCHEMA as WRITABLE_SCHEMA,
 };
@@ -27,6 +28,8 @@ pub(super) fn open(uri: &str, access: OpenFlags) -> Result<Connection> {
     let connection = Connection::open_with_flags(uri, flags)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.set_prepared_statement_cache_capacity(64);
+    // Otherwise a statement that may use a partial index is compiled again for each set of values.
+    connection.set_db_config(STABLE_PLANS, true)?;
     Ok(connection)
 }
 
@@ -51,6 +54,8 @@ pub(super) fn writable(path: &Path, may_be_new: bool) -> Result<(Connection, i64
     connection.execute_batch(
         "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 67108864;",
     )?;
+    // A batch touches pages all over the indexes, and each that leaves the cache is written twice.
+    connection.execute_batch("PRAGMA cache_size = -16384")?;
     if found.is_none() {
         sync_folders_above(path).map_err(Error::io(path))?;
         connection.execute_batch("PRAGMA page_size = 8192")?;
