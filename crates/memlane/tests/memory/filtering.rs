@@ -163,3 +163,21 @@ fn forgetting_a_user_names_the_records_that_spell_the_user_otherwise() {
         ["another user"]
     );
 }
+
+#[test]
+fn the_lookups_of_forgotten_records_do_not_pile_up() {
+    let folder = Folder::new();
+    let memory = folder.open();
+    memory.remember(note("stays", "kiwi").with_metadata("n", 0)).unwrap();
+    for round in 1..=20 {
+        memory
+            .remember_all((0..100).map(|_| Record::new("kiwi").with_metadata("n", round)))
+            .unwrap();
+        assert_eq!(memory.forget_matching(&Filter::new().metadata("n", round)).unwrap(), 100);
+    }
+    assert_eq!(memory.check().unwrap().records, 1);
+    let database = rusqlite::Connection::open(folder.path("store/memlane.db")).unwrap();
+    let listed = database
+        .query_row("SELECT count(DISTINCT place) FROM lookups", [], |row| row.get::<_, i64>(0));
+    assert!(listed.unwrap() < 400);
+}

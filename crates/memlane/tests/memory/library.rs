@@ -86,8 +86,12 @@ fn a_refused_batch_stores_nothing() {
 fn compacting_leaves_no_trace_of_what_was_forgotten_or_replaced() {
     let folder = Folder::new();
     let (memory, other) = (folder.open(), folder.open());
-    let secrets =
-        [note("secret-id", "secret-text").with_session("secret-session"), note("b", "secret-old")];
+    let secrets = [
+        note("secret-id", "secret-text")
+            .with_session("secret-session")
+            .with_metadata("k", "secret-value"),
+        note("b", "secret-old"),
+    ];
     folder.open().remember_all(secrets.into_iter().chain(corpus().records(0..600))).unwrap();
     assert_eq!(recalled(&other, "secret").len(), 2);
     assert_eq!(memory.forget_matching(&Filter::new().session("secret-session")).unwrap(), 1);

@@ -98,6 +98,7 @@ fn an_expired_record_is_in_no_answer_without_any_write_and_compact_erases_it() {
     for fillers in [0, 300] {
         let folder = Folder::new();
         let expired = note("secret-id", "kiwi secret-text").with_session("s").with_expires_ms(1);
+        let expired = expired.with_metadata("key", "secret-value");
         let records = [note("old", "kiwi"), expired.with_supersedes("old"), note("stays", "kiwi")];
         folder
             .open()

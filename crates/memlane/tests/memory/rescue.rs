@@ -137,7 +137,10 @@ fn a_backup_of_a_store_in_use_is_whole_and_survives_the_log_of_a_killed_server()
     let server = folder.open();
     server.remember_all(corpus().records(0..300)).unwrap();
     server.remember(note("kept", "kiwi")).unwrap();
+    server.remember(note("secret-id", "x").with_metadata("email", "secret-value")).unwrap();
+    server.forget("secret-id").unwrap();
     folder.run("backup backups/monday");
+    shell(&folder, "! grep -r secret- backups");
     let export = folder.run("export");
     for taken in ["backups/monday", "store"] {
         assert_says(&folder.fail(1, &format!("backup {taken}")), &["holds a store already"]);

@@ -7,7 +7,9 @@ use memlane_core::plumbing::generate_id;
 use rusqlite::OpenFlags;
 
 use super::files::{DATABASE, LOG, create_file, exists_in, sync_folders_above};
-use super::{Database, connect};
+use super::format::{self, FORMAT};
+use super::row::rows;
+use super::{Database, connect, lookup_keys};
 use crate::error::{Error, Result};
 
 impl Database {
@@ -34,6 +36,20 @@ impl Database {
         self.for_reading(|connection| {
             self.patiently(|| Ok(connection.execute("VACUUM INTO ?", [&uri])?))
         })?;
-        connect::start_log(&connect::open(&uri, OpenFlags::SQLITE_OPEN_READ_WRITE)?)
+        let copy = connect::open(&uri, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        if format::number(&copy)? == FORMAT {
+            // The ids and values of forgotten records must not live on in a backup. Without its
+            // history, the copy must also match no index of the original.
+            copy.execute_batch(
+                "PRAGMA secure_delete = ON; BEGIN; DELETE FROM deletions;
+                 DELETE FROM collection_commits; UPDATE collections SET token = random();",
+            )?;
+            let sql = "INSERT INTO collection_commits SELECT number, seq, token FROM collections RETURNING collection";
+            for collection in rows(&copy, sql, [], |row| row.get(0))? {
+                lookup_keys::sweep(&copy, collection)?;
+            }
+            copy.execute_batch("COMMIT")?;
+        }
+        connect::start_log(&copy)
     }
 }

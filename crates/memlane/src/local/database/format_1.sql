@@ -2,7 +2,7 @@
 -- The migration copies from these views, and a store that cannot be written is read through them.
 
 CREATE TEMP VIEW collections AS
-SELECT 1 AS number, 'default' AS name, model, dimensions, seq, token
+SELECT 1 AS number, 'default' AS name, model, dimensions, seq, token, 0 AS unswept
 FROM main.store, (SELECT * FROM main.commits ORDER BY seq DESC LIMIT 1)
 WHERE model IS NOT NULL;
 

@@ -156,3 +156,14 @@ pub(super) fn are_complete(
     let sql = "SELECT 1 FROM lookups WHERE (collection, field, value, place) = (?, ?, ?, ?)";
     for_each_key(connection, sql, collection, place, record)
 }
+
+/// Removes the lookups of a collection's deleted records.
+pub(super) fn sweep(connection: &Connection, collection: i64) -> Result<()> {
+    let reset = "UPDATE collections SET unswept = 0 WHERE number = ? AND unswept > 0";
+    if connection.prepare_cached(reset)?.execute([collection])? > 0 {
+        let sql = "DELETE FROM lookups WHERE collection = ?1
+                   AND +place NOT IN (SELECT place FROM entries WHERE collection = ?1)";
+        connection.prepare_cached(sql)?.execute([collection])?;
+    }
+    Ok(())
+}

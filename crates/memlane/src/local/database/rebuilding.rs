@@ -6,12 +6,12 @@ use std::sync::{Mutex, TryLockError};
 use memlane_core::Record;
 use rusqlite::Connection;
 
-use super::Database;
 use super::files::LOG;
 use super::reading::Moment;
 use super::row::{decode, encode_vectors, rows, select};
 use super::whole::names;
 use super::writing::Write;
+use super::{Database, lookup_keys};
 use crate::error::{Error, Result};
 use crate::space::Space;
 
@@ -85,6 +85,8 @@ impl Moment<'_> {
 impl Write<'_> {
     /// Drops the history, and with it the ids of forgotten records and any unfinished `reembed`.
     fn start_afresh(&mut self) -> Result<()> {
+        self.sweep_if_due()?;
+        lookup_keys::sweep(self.connection, self.head.collection)?;
         for table in ["collection_commits", "deletions", "next_vectors"] {
             let sql = format!("DELETE FROM {table} WHERE collection = ?");
             self.connection.prepare_cached(&sql)?.execute([self.head.collection])?;

@@ -7,7 +7,8 @@ CREATE TABLE collections (
     model TEXT NOT NULL,  -- where the vectors come from
     dimensions INTEGER,
     seq INTEGER NOT NULL,  -- the latest commit
-    token INTEGER NOT NULL
+    token INTEGER NOT NULL,
+    unswept INTEGER NOT NULL  -- how many deleted records `lookups` still lists
 ) STRICT;
 
 -- The last change of each transaction. An index is valid only if its commit is here.
@@ -51,6 +52,7 @@ CREATE INDEX entry_expiries ON entries (collection, expires_ms) WHERE expires_ms
 CREATE INDEX entry_successors ON entries (collection, supersedes) WHERE supersedes IS NOT NULL;
 
 -- Narrows down the records that may pass a filter. lookup_keys.rs says what the keys are.
+-- A deleted record stays listed until the next sweep; its place is never used again.
 CREATE TABLE lookups (
     collection INTEGER NOT NULL,
     field INTEGER NOT NULL,

@@ -7,13 +7,19 @@ use rusqlite::{Connection, params};
 
 use super::lookup_keys;
 use super::reading::{self, Moment};
-use super::row::{Entry, encode_vectors};
+use super::row::{Entry, encode_vectors, rows};
 use crate::error::Result;
 use crate::space::Space;
 
 /// A record takes a further sequence number for this many bytes. So a stretch of numbers bounds the
 /// work and the memory of indexing it.
 const BYTES_PER_SEQ: usize = 16 << 10;
+
+/// Whether a sweep is due is asked after each so many deletes.
+const SWEEP_STEP: i64 = 256;
+/// A sweep reads all of a collection's lookups, so it waits for a delete for every so many records.
+const RECORDS_PER_UNSWEPT: i64 = 4;
+const DELETE_ENTRY: &str = "DELETE FROM entries WHERE place = ?";
 
 /// The one transaction that may change the store.
 pub(crate) struct Transaction<'a> {
@@ -25,6 +31,8 @@ pub(crate) struct Transaction<'a> {
 pub(crate) struct Write<'a> {
     name: &'a str,
     pub(super) moment: Moment<'a>,
+    /// How many records it has deleted.
+    deleted: i64,
 }
 
 impl<'a> Deref for Write<'a> {
@@ -46,9 +54,10 @@ impl Transaction<'_> {
         let Self { connection, now_ms } = *self;
         let head = reading::head(connection, name)?;
         let before = head.commit.seq;
-        let mut write = Write { name, moment: Moment { connection, head, now_ms } };
+        let mut write = Write { name, deleted: 0, moment: Moment { connection, head, now_ms } };
         write.delete_expired()?;
         let outcome = work(&mut write)?;
+        write.sweep_if_due()?;
         let (collection, seq) = (write.head.collection, write.head.commit.seq);
         if seq > before {
             for sql in [
@@ -66,7 +75,7 @@ impl Write<'_> {
     /// Sets the collection's model and dimensions, which makes it if it does not exist.
     pub fn set_space(&mut self, space: Space) -> Result<()> {
         if space != self.head.space {
-            let sql = "INSERT INTO collections VALUES (NULL, ?1, ?2, ?3, 0, 0)
+            let sql = "INSERT INTO collections VALUES (NULL, ?1, ?2, ?3, 0, 0, 0)
                        ON CONFLICT DO UPDATE SET model = ?2, dimensions = ?3 RETURNING number";
             let values = (self.name, &space.model, space.dimensions.map(|count| count as i64));
             let number =
@@ -94,9 +103,11 @@ impl Write<'_> {
         self.insert_row(record, Some(old.place), stays_in_session.then_some(old.turn_ms))
     }
 
-    /// Deletes one entry, whatever it is linked to.
+    /// Deletes one entry, whatever it is linked to. Its lookups lie on many pages, so a sweep takes
+    /// them later, with those of others.
     pub(super) fn delete_entry(&mut self, entry: &Entry) -> Result<()> {
-        self.remove_row(entry)?;
+        self.connection.prepare_cached(DELETE_ENTRY)?.execute([entry.place])?;
+        self.deleted += 1;
         let seq = self.next_seq(1);
         let values = (self.head.collection, seq, &entry.record.id, entry.turn_ms, entry.place);
         self.connection
@@ -142,10 +153,30 @@ impl Write<'_> {
     }
 
     fn remove_row(&self, entry: &Entry) -> Result<()> {
-        self.connection
-            .prepare_cached("DELETE FROM entries WHERE place = ?")?
-            .execute([entry.place])?;
+        self.connection.prepare_cached(DELETE_ENTRY)?.execute([entry.place])?;
         lookup_keys::remove(self.connection, entry.collection, entry.place, &entry.record)
+    }
+
+    /// Adds the deletes so far to the collection's count, and sweeps if they are many.
+    pub(super) fn sweep_if_due(&mut self) -> Result<()> {
+        let deleted = std::mem::take(&mut self.deleted);
+        if deleted == 0 {
+            return Ok(());
+        }
+        let number = |sql, value: i64| -> Result<Option<i64>> {
+            let values = [self.head.collection, value];
+            Ok(rows(self.connection, sql, values, |row| row.get(0))?.pop())
+        };
+        let sql =
+            "UPDATE collections SET unswept = unswept + ?2 WHERE number = ?1 RETURNING unswept";
+        let unswept = number(sql, deleted)?.unwrap_or(0);
+        let has_more = "SELECT 1 FROM entries WHERE collection = ? LIMIT 1 OFFSET ?";
+        if unswept / SWEEP_STEP > (unswept - deleted) / SWEEP_STEP
+            && number(has_more, unswept * RECORDS_PER_UNSWEPT)?.is_none()
+        {
+            lookup_keys::sweep(self.connection, self.head.collection)?;
+        }
+        Ok(())
     }
 
     /// Removes the collection with all that it has.
