@@ -141,7 +141,20 @@ pub fn matched_lines(hit: &Hit, query: &str) -> String {
     let lines =
         if part.len() > MATCH_CHARS { inner.matched_part(query) } else { &inner.record.content };
     let start = place(whole, part) + place(&inner.record.content, lines);
-    snippet(whole, start..start + lines.len(), MATCH_CHARS)
+    let mut shown = start..start + lines.len();
+    // A last chunk mostly repeats the one before, so what made it the nearest is at its end.
+    if lines.len() > MATCH_CHARS
+        && !whole[..start].trim().is_empty()
+        && whole[shown.end..].trim().is_empty()
+    {
+        let cut = whole.ceil_char_boundary(shown.end - MATCH_CHARS);
+        shown.start = cut
+            + whole[cut..shown.end]
+                .find(char::is_whitespace)
+                .filter(|&at| at < MATCH_CHARS / 2)
+                .unwrap_or(0);
+    }
+    snippet(whole, shown, MATCH_CHARS)
 }
 
 /// A line of progress, which shows only on a terminal.
