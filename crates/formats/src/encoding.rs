@@ -36,12 +36,15 @@ pub(crate) fn decode(
     let encoding = marked.or(named.map(|named| named.0)).unwrap_or(UTF_8);
     refuse_other_than_text(&start, encoding)?;
 
-    // Of the decoded encodings, only UTF-16 is expected to hold a U+FFFD of its own.
-    let may_be_replaced = ![UTF_8, UTF_16LE, UTF_16BE].contains(&encoding);
-    let validator = Validator { encoding, may_be_replaced: Rc::new(may_be_replaced.into()) };
+    let validator = Validator { encoding, genuine: Rc::default() };
     let bytes = Cursor::new(start).chain(file);
-    let bytes =
-        WatchUtf16 { bytes, half_unit: None, is_in_pair: false, validator: validator.clone() };
+    let bytes = WatchUtf16 {
+        bytes,
+        half_unit: None,
+        is_in_pair: false,
+        is_broken: false,
+        validator: validator.clone(),
+    };
     let text = DecodeReaderBytesBuilder::new()
         .encoding(Some(encoding).filter(|&encoding| encoding != UTF_8))
         .utf8_passthru(true)
@@ -72,14 +75,21 @@ fn refuse_other_than_text(
 #[derive(Clone)]
 pub(crate) struct Validator {
     encoding: &'static encoding_rs::Encoding,
-    /// Whether a U+FFFD may be the decoder's. From then on none passes, as nothing tells them apart.
-    may_be_replaced: Rc<Cell<bool>>,
+    /// How many U+FFFD the file itself has before its first broken unit, that no piece has shown yet.
+    /// Later ones cannot be told from the decoder's, so none of them passes.
+    genuine: Rc<Cell<usize>>,
 }
 
 impl Validator {
     pub fn check<'a>(&self, piece: &'a [u8]) -> Result<&'a str, Cause> {
-        let is_whole = |text: &&str| !(self.may_be_replaced.get() && text.contains('\u{FFFD}'));
-        str::from_utf8(piece).ok().filter(is_whole).ok_or_else(|| self.invalid())
+        let text = str::from_utf8(piece).map_err(|_| self.invalid())?;
+        if self.encoding != UTF_8 {
+            let found = text.matches(char::REPLACEMENT_CHARACTER).count();
+            let left = self.genuine.get().checked_sub(found);
+            self.genuine.set(left.unwrap_or(0));
+            left.ok_or_else(|| self.invalid())?;
+        }
+        Ok(text)
     }
 
     pub fn invalid(&self) -> Cause {
@@ -87,32 +97,32 @@ impl Validator {
     }
 }
 
-/// Notices broken UTF-16 on its way to the decoder. A tool's output often has a real U+FFFD, which
-/// must not cost a sound file its line.
+/// Counts the U+FFFD of a UTF-16 file on its way to the decoder. A tool's output often has some.
 struct WatchUtf16<R> {
     bytes: R,
     half_unit: Option<u8>,
     /// Whether the last unit was the first of a surrogate pair.
     is_in_pair: bool,
+    is_broken: bool,
     validator: Validator,
 }
 
 impl<R: Read> Read for WatchUtf16<R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let (len, encoding) = (self.bytes.read(out)?, self.validator.encoding);
-        let mut is_broken =
-            len == 0 && !out.is_empty() && (self.half_unit.is_some() || self.is_in_pair);
         for &byte in out[..len].iter().take_while(|_| encoding == UTF_16LE || encoding == UTF_16BE)
         {
             let Some(first) = self.half_unit.take() else {
                 self.half_unit = Some(byte);
                 continue;
             };
-            let high_byte = if encoding == UTF_16LE { byte } else { first };
-            is_broken |= self.is_in_pair != (0xDC..=0xDF).contains(&high_byte);
-            self.is_in_pair = (0xD8..=0xDB).contains(&high_byte);
+            let [high, low] = if encoding == UTF_16LE { [byte, first] } else { [first, byte] };
+            self.is_broken |= self.is_in_pair != (0xDC..=0xDF).contains(&high);
+            self.is_in_pair = (0xD8..=0xDB).contains(&high);
+            if [high, low] == [0xFF, 0xFD] && !self.is_broken {
+                self.validator.genuine.update(|count| count + 1);
+            }
         }
-        self.validator.may_be_replaced.update(|before| before || is_broken);
         Ok(len)
     }
 }
