@@ -3,7 +3,7 @@
 use std::ops::Bound::{Included, Unbounded};
 
 use memlane_core::plumbing::{Condition, Field, Test, condition_of, current_condition_of};
-use memlane_core::{Filter, Record, Scalar};
+use memlane_core::{Filter, Metadata, Record, Scalar};
 
 pub(crate) fn has_expired(record: &Record, now_ms: i64) -> bool {
     record.expires_ms.is_some_and(|expires| expires <= now_ms)
@@ -38,6 +38,11 @@ pub(crate) fn is_twin(stored: &Record, new: &Record) -> bool {
 
 /// Whether two records are equal, down to the spelling of their numbers.
 pub(crate) fn is_same_record(a: &Record, b: &Record) -> bool {
-    let json = |record: &Record| Scalar::Object(record.metadata.clone()).to_json();
+    a == b && is_same_metadata(&a.metadata, &b.metadata)
+}
+
+/// Like `==`, which takes 1 for 1.0, but tells those apart.
+pub(crate) fn is_same_metadata(a: &Metadata, b: &Metadata) -> bool {
+    let json = |metadata: &Metadata| Scalar::Object(metadata.clone()).to_json();
     a == b && json(a) == json(b)
 }

@@ -2,12 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use memlane_core::{Metadata, Record, Scalar};
+use memlane_core::{Record, Scalar};
 use memlane_formats::{FileRecord, other_owner};
 
 use super::options::ImportOptions;
 use crate::backend::{Backend, ImportStep};
 use crate::error::Result;
+use crate::life::is_same_metadata;
 
 /// A stored record that the file takes from its owner.
 pub(super) struct Takeover {
@@ -81,7 +82,7 @@ fn fill_time(record: &mut Record, stored: Option<&Record>, time_ms: Option<i64>)
 }
 
 /// Whether `stored` is what became of the file's record, apart from what a store adds: its vectors,
-/// and the links of its history. A store of memlane 0.1 has the flat metadata instead.
+/// and the links of its history. A record imported in format 1 has the flat metadata instead.
 fn is_same(stored: &Record, FileRecord { record: new, flat, .. }: &FileRecord) -> bool {
     fn fields(of: &Record) -> impl PartialEq + '_ {
         (
@@ -94,11 +95,7 @@ fn is_same(stored: &Record, FileRecord { record: new, flat, .. }: &FileRecord) -
             of.importance,
         )
     }
-    // `==` takes 1 for 1.0.
-    let json = |metadata: &Metadata| Scalar::Object(metadata.clone()).to_json();
-    let has = |metadata: &Metadata| {
-        stored.metadata == *metadata && json(&stored.metadata) == json(metadata)
-    };
+    let has = |metadata| is_same_metadata(&stored.metadata, metadata);
     let has_life = stored.expires_ms == new.expires_ms
         && (new.supersedes.is_none() || stored.supersedes == new.supersedes)
         && (new.superseded_ms.is_none() || stored.superseded_ms == new.superseded_ms);

@@ -8,7 +8,7 @@ use std::ops::ControlFlow::{self, Continue};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use database::{Database, FORMAT, Moment, Source, Stored, Write};
+use database::{Database, Moment, Source, Stored, Write};
 use index::Indexes;
 use memlane_core::plumbing::{Candidates, Condition};
 use memlane_core::{Query, Record, Scalar, SearchOptions, SearchResult};
@@ -58,7 +58,7 @@ impl Local {
         let database =
             Arc::new(Database::open(&folder, create, !index::any_in(&folder), patience)?);
         let indexes = Arc::new(Indexes::new(database.clone(), progress));
-        if database.format()? == FORMAT {
+        if database.upgrade()? {
             indexes.upkeep.after_migration();
         }
         Ok(Self { database, indexes, name: name.into() })

@@ -4,9 +4,10 @@ use std::io::{self, Write};
 use std::ops::ControlFlow::{Break, Continue};
 
 use anyhow::{Result, ensure};
-use memlane::{Error, Filter, Memory, Metadata, Record, Scalar};
+use memlane::{Error, Filter, Memory, Record, Scalar};
 use memlane_formats::{format_time, printable, record_json};
 
+use crate::build_json::{fields, number};
 use crate::flags;
 use crate::screen::{counted, heading, json_line, note_near_misses, print, snippet};
 
@@ -77,14 +78,6 @@ pub fn count(memory: &Memory, filter: &Filter) -> Result<()> {
     Ok(print(&count.to_string())?)
 }
 
-fn object<const N: usize>(members: [(&str, Scalar); N]) -> Metadata {
-    members.into_iter().map(|(key, value)| (key.into(), value)).collect()
-}
-
-fn number(count: usize) -> Scalar {
-    Scalar::Int(count as i64)
-}
-
 pub fn sessions(memory: &Memory, filter: &Filter, json: bool) -> Result<()> {
     for session in memory.sessions(filter)? {
         let time = |time: Option<i64>| time.map_or(Scalar::Null, Scalar::Int);
@@ -93,7 +86,7 @@ pub fn sessions(memory: &Memory, filter: &Filter, json: bool) -> Result<()> {
             format!("{} to {}", format_time(from), format_time(to))
         });
         print(&match json {
-            true => json_line(object([
+            true => json_line(fields([
                 ("session_id", session.id.into()),
                 ("records", number(session.records)),
                 ("first_ms", time(session.first_ms)),
@@ -113,7 +106,7 @@ pub fn collections(memory: &Memory, json: bool) -> Result<()> {
     for own in memory.collections()? {
         print(&match json {
             true => {
-                json_line(object([("name", own.name.into()), ("records", number(own.records))]))
+                json_line(fields([("name", own.name.into()), ("records", number(own.records))]))
             }
             false => printable(&format!("{}  {}", own.name, counted(own.records, "record"))),
         })?;
@@ -136,7 +129,7 @@ pub fn stats(memory: &Memory, json: bool) -> Result<()> {
         ("index_bytes", Scalar::Int(stats.index_bytes as i64)),
     ];
     if json {
-        return Ok(print(&json_line(object(lines)))?);
+        return Ok(print(&json_line(fields(lines)))?);
     }
     for (name, value) in lines {
         let text = if value == Scalar::Null { "-".into() } else { printable(&value.to_string()) };

@@ -1,5 +1,6 @@
 //! The `memlane` command.
 
+mod build_json;
 mod flags;
 mod import;
 mod labels;

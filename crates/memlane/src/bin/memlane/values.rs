@@ -4,6 +4,8 @@ use memlane::{Filter, Metadata, Ranking, Role, Scalar, Where};
 use memlane_core::plumbing::{Condition, clock_ms, condition_of};
 use memlane_formats::{parse_instant, parse_role, parse_scalar, parse_span};
 
+use crate::build_json;
+
 /// A date, a count since 1970, or a span before now such as `7d`. In milliseconds.
 pub fn time(text: &str) -> Result<i64, String> {
     let now = i128::from(clock_ms());
@@ -79,8 +81,8 @@ fn long_integer(text: &str) -> Option<Scalar> {
 }
 
 fn is_in(field: &str, values: Scalar) -> Result<Where, String> {
-    let object = |key: &str, value| Scalar::Object(Metadata::from([(key.into(), value)]));
-    Where::new(object(field, object("$in", values))).map_err(|cause| cause.to_string())
+    let condition = build_json::object([(field, build_json::object([("$in", values)]))]);
+    Where::new(condition).map_err(|cause| cause.to_string())
 }
 
 /// Requires one of `values`, unless there are none. `field` is `@role` or `@tool`.

@@ -21,7 +21,7 @@ use std::sync::{Mutex, OnceLock};
 pub(crate) use chains::{Source, Stored};
 use connect::{Damage, Locking};
 pub(crate) use files::{exists_in, sync_folder};
-pub(crate) use format::FORMAT;
+use format::FORMAT;
 use memlane_core::plumbing::clock_ms;
 pub(crate) use reading::{Changes, Moment};
 use rusqlite::TransactionBehavior::{self, Deferred, Immediate};
@@ -67,15 +67,16 @@ impl Database {
     pub fn open(folder: &Path, create: bool, may_be_new: bool, patience: Patience) -> Result<Self> {
         let path = files::locate(folder, create)?;
         let (identity, has_log) = (files::identity_of(&path), OnceLock::new());
-        let database =
-            Self { path, identity, may_be_new, patience, has_log, idle: Mutex::default() };
-        // A write connection migrates an older format. If that fails, the store can still be read.
-        if database.format()? < FORMAT
-            && let Err(cause) = database.for_writing(|_| Ok(()))
-        {
+        Ok(Self { path, identity, may_be_new, patience, has_log, idle: Mutex::default() })
+    }
+
+    /// Migrates an older format, and says whether the store has today's. If not, it can still be read.
+    pub fn upgrade(&self) -> Result<bool> {
+        let warn = |cause: &Error| {
             log::warn!("the store keeps its older format, in which it can only be read: {cause}");
-        }
-        Ok(database)
+        };
+        // Taking a connection for writing is what migrates.
+        Ok(self.format()? == FORMAT || self.for_writing(|_| Ok(())).inspect_err(warn).is_ok())
     }
 
     /// The collection's latest state.

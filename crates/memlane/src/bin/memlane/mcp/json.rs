@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use memlane::Scalar;
 use serde::de::{Deserializer as _, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
@@ -63,14 +62,6 @@ pub fn string(json: &str) -> Option<String> {
 pub fn elements(json: &str) -> Option<Vec<&str>> {
     let elements: Vec<&RawValue> = serde_json::from_str(json).ok()?;
     Some(elements.into_iter().map(RawValue::get).collect())
-}
-
-pub fn fields<const N: usize>(members: [(&str, Scalar); N]) -> memlane::Metadata {
-    members.into_iter().map(|(key, value)| (key.into(), value)).collect()
-}
-
-pub fn object<const N: usize>(members: [(&str, Scalar); N]) -> Scalar {
-    Scalar::Object(fields(members))
 }
 
 /// Turns each escape of half a surrogate pair into that of U+FFFD, as `import` reads it.

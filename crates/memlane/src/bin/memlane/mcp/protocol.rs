@@ -2,10 +2,11 @@
 
 use memlane::{Metadata, Scalar};
 
-use super::json::{Members, fields, object};
+use super::json::Members;
 use super::outline::request_id;
 use super::rpc::{self, Code, Message, Refusal};
 use super::tools::{Answer, Tool, Toolbox};
+use crate::build_json::{fields, object};
 use crate::screen::{in_one_line, say};
 
 /// The versions that begin with `initialize`, oldest first.

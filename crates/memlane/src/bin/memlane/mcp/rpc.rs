@@ -2,8 +2,9 @@
 
 use memlane::{Metadata, Scalar};
 
-use super::json::{Members, fields, object};
+use super::json::Members;
 use super::outline::{Outline, request_id};
+use crate::build_json::{fields, object};
 
 /// JSON-RPC's error codes, and the one that MCP adds.
 #[derive(Clone, Copy)]

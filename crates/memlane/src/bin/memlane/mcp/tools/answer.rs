@@ -28,8 +28,9 @@ pub fn insert_if_any(fields: &mut Metadata, key: &str, texts: Vec<String>) {
     }
 }
 
-pub fn count(count: usize) -> Scalar {
-    Scalar::Int(count as i64)
+/// A time as a model reads it best.
+pub fn date(time_ms: i64) -> Scalar {
+    format!("{} UTC", format_time(time_ms)).into()
 }
 
 /// A record's keys, and its times as dates too.
@@ -41,7 +42,7 @@ pub fn whole(record: &Record) -> Metadata {
         ("superseded", record.superseded_ms),
     ];
     for (key, time) in times {
-        fields.extend(time.map(|time| (key.into(), format!("{} UTC", format_time(time)).into())));
+        fields.extend(time.map(|time| (key.into(), date(time))));
     }
     fields
 }

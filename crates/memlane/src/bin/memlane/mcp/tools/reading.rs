@@ -4,13 +4,12 @@ use anyhow::{Result, bail, ensure};
 use memlane::{
     ContextOptions, Error, Filter, Hit, Memory, Query, Record, Scalar, SearchOptions, limits,
 };
-use memlane_formats::format_time;
 
-use super::answer::{Answer, count, excerpt, notes_on_misses, preview, whole};
+use super::answer::{Answer, date, excerpt, notes_on_misses, preview, whole};
 use super::arguments::Arguments;
 use super::filter::{self, AS_OF, FILTERS, SESSION};
 use super::schema::{Effect, Kind, Tool};
-use crate::mcp::json::fields;
+use crate::build_json::{fields, number};
 
 const DEFAULT_HITS: usize = 10;
 /// Of a longer text, `recall` gives only the part that matched.
@@ -172,7 +171,7 @@ pub const LIST: Tool = Tool {
 fn list(memory: &Memory, given: &Arguments) -> Result<Answer> {
     let (filter, after) = (filter::read_as_of(given)?, given.text("after")?);
     let limit = given.count("limit", 1..=MAX_PAGE_RECORDS)?.unwrap_or(DEFAULT_PAGE_RECORDS);
-    let mut answer = fields([("total", count(memory.count(&filter)?))]);
+    let mut answer = fields([("total", number(memory.count(&filter)?))]);
     let page = if given.flag("latest")? {
         ensure!(
             after.is_none(),
@@ -233,16 +232,16 @@ fn sessions(memory: &Memory, given: &Arguments) -> Result<Answer> {
     let shown = all[all.len().saturating_sub(limit)..].iter().map(|session| {
         let mut own = fields([
             ("session_id", session.id.as_str().into()),
-            ("records", count(session.records)),
+            ("records", number(session.records)),
         ]);
         for (name, time) in [("first", session.first_ms), ("last", session.last_ms)] {
-            own.extend(time.map(|time| (name.into(), format!("{} UTC", format_time(time)).into())));
+            own.extend(time.map(|time| (name.into(), date(time))));
         }
         own
     });
     let notes = if all.is_empty() { notes_on_misses(memory, &filter)? } else { Vec::new() };
     Ok(Answer::with_notes(
-        fields([("sessions", Vec::from_iter(shown).into()), ("total", count(all.len()))]),
+        fields([("sessions", Vec::from_iter(shown).into()), ("total", number(all.len()))]),
         notes,
     ))
 }

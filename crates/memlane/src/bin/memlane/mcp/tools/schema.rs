@@ -8,7 +8,7 @@ use memlane::{Memory, Metadata, Scalar};
 
 use super::answer::Answer;
 use super::arguments::Arguments;
-use crate::mcp::json::{fields, object};
+use crate::build_json::{fields, object};
 
 pub struct Tool {
     pub name: &'static str,

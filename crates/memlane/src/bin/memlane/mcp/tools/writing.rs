@@ -4,11 +4,11 @@ use anyhow::{Result, bail, ensure};
 use memlane::{Memory, Metadata, Record, RememberOptions, Scalar, Update};
 use memlane_formats::record_json;
 
-use super::answer::{Answer, count, insert_if_any, notes_on_misses, preview};
+use super::answer::{Answer, insert_if_any, notes_on_misses, preview};
 use super::arguments::Arguments;
 use super::filter::{self, FILTERS, SESSION};
 use super::schema::{Effect, Kind, Parameter, Tool};
-use crate::mcp::json::fields;
+use crate::build_json::{fields, number};
 use crate::screen::still_superseded;
 use crate::values;
 
@@ -215,7 +215,7 @@ fn forget(memory: &Memory, given: &Arguments) -> Result<Answer> {
             forgotten
         }
     };
-    answer.insert("forgotten".into(), count(forgotten));
+    answer.insert("forgotten".into(), number(forgotten));
     Ok(Answer::with_notes(answer, notes_on_misses(memory, &filter)?))
 }
 
