@@ -69,7 +69,7 @@ pub use placement::{Labels, Routing};
 pub use reader::{RecordReader, read_records, read_records_with};
 pub use role::parse_role;
 pub use run::{write_qrels, write_run};
-pub use sessions::{ChatTurn, SessionNames, StoredTurns};
+pub use sessions::{ChatTurn, Correction, SessionNames, StoredTurns};
 pub use table::Column;
 pub use text_file::{is_descriptor, read_text};
 pub use time::{format_time, parse_instant, parse_instant_in};

@@ -179,7 +179,8 @@ impl Conversation {
         let is_plain = |value: &Scalar| !matches!(value, Scalar::List(_) | Scalar::Object(_));
         let owners = metadata.iter().filter(|(key, value)| says_whose(key) && is_plain(value));
         let owners = owners.map(|(key, value)| format!("{key}={value};"));
-        out.names.name(&mut self.turns, &String::from_iter(owners.chain(agent_id.clone())));
+        let owner = String::from_iter(owners.chain(agent_id.clone()));
+        out.names.name(&mut self.turns, &owner, &self.shared.record.metadata);
         out.items.extend(self.turns.into_iter().map(|(_, draft)| Item::Draft(draft)));
     }
 }

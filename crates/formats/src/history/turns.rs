@@ -5,17 +5,19 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use memlane_core::Role;
+use memlane_core::{Metadata, Role};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64_with_seed};
 
+use crate::cleaning::find_secrets_in;
 use crate::ids::{DerivedIds, fingerprint, turn_id_text};
 use crate::native::Draft;
 use crate::owner::Owner;
 use crate::placement::{Labels, Routing};
 use crate::sessions::{
-    Chat, ChatTurn, DerivedTurn, NamedSessionTurn, Turn, TurnSummary, name_turn, session_name,
-    turn_id, wording_of,
+    Chat, ChatTurn, DerivedTurn, NamedSessionTurn, Turn, TurnSummary, details_of, name_turn,
+    session_name, turn_id, wording_of,
 };
+use crate::time::parse_time;
 
 /// All that a message says of itself. What it takes from around it may change as a log grows.
 pub(super) fn turn_key(draft: &Draft) -> u128 {
@@ -42,7 +44,8 @@ impl TurnNames {
 
     /// Gives the turns of one conversation their ids, and a session where they have none. Each
     /// comes with its [`turn_key`], and `owner` is what the name of a session takes from around them.
-    pub(super) fn name(&mut self, turns: &mut [(u128, Draft)], owner: &str) {
+    /// `shared` is the metadata that they have from there.
+    pub(super) fn name(&mut self, turns: &mut [(u128, Draft)], owner: &str, shared: &Metadata) {
         let mut repeats = DerivedIds::default();
         let hashes = Vec::from_iter(turns.iter().map(|(key, _)| repeats.next_for(*key, None)));
         // A session keeps the name that it had without the additions.
@@ -52,22 +55,22 @@ impl TurnNames {
         let prompts =
             counted.clone().take_while(|((_, own), _)| own.record.role == Some(Role::System));
         let opening = opening_name(owner, counted.map(|(_, hash)| hash).take(prompts.count() + 1));
-        let owners = turns.iter_mut().map(|(_, draft)| {
+        let (mut summaries, mut details) = (Vec::new(), Vec::new());
+        for ((_, draft), hash) in turns.iter_mut().zip(hashes) {
+            let own_values = draft.record.session_id.is_none().then(|| own_values(draft, shared));
             self.labels.fill(draft);
-            (
-                Owner::of(&draft.record, &draft.flat),
-                draft.record.session_id.is_none().then(|| wording_of(&draft.record)),
-            )
-        });
-        let summary = |(hash, (owner, wording)): (_, (_, Option<u64>))| TurnSummary {
-            hash,
-            owner,
-            wording: wording.unwrap_or(0),
-        };
-        let chat = Arc::new(Chat {
-            opening,
-            turns: hashes.into_iter().zip(owners).map(summary).collect(),
-        });
+            let mut wording = 0;
+            if let Some(values) = own_values {
+                wording = wording_of(&draft.record);
+                details.extend(details_of(wording, own_time(draft), &values));
+            }
+            summaries.push(TurnSummary {
+                hash,
+                owner: Owner::of(&draft.record, &draft.flat),
+                wording,
+            });
+        }
+        let chat = Arc::new(Chat { opening, turns: summaries, details });
 
         let (mut session, mut is_first) = (None, true);
         for ((key, draft), &TurnSummary { hash, owner, .. }) in turns.iter_mut().zip(&chat.turns) {
@@ -99,6 +102,22 @@ impl TurnNames {
         *count += 1;
         session_name(opening, *count)
     }
+}
+
+/// The values that a message has of its own, and that any store has just as they are.
+fn own_values(draft: &Draft, shared: &Metadata) -> Metadata {
+    let mut values = draft.record.metadata.clone();
+    values.retain(|key, _| !shared.contains_key(key));
+    find_secrets_in(&mut values, true, &mut Vec::new());
+    values.retain(|key, value| draft.flat.get(key) == Some(value));
+    values
+}
+
+/// The time that a message has of its own, if that can be read in only one way.
+fn own_time(draft: &Draft) -> Option<i64> {
+    let (text, unit) = draft.time.as_ref().filter(|_| draft.has_own_time)?;
+    let readings = parse_time(text, *unit).ok()?;
+    readings.day_first.filter(|_| readings.day_first == readings.month_first)
 }
 
 fn opening_name<'a>(owner: &str, first_turns: impl Iterator<Item = &'a u64>) -> String {

@@ -34,6 +34,9 @@ pub(super) struct Sessions {
     pub stored: SessionTurns,
     /// The ids that turns of this file have taken.
     claimed: HashSet<u64>,
+    /// By the stored id that a turn took, the free one that it left. That may be a forgotten
+    /// record's, and goes to the turn whose usual id was taken, so that it is known again.
+    left: HashMap<u64, u64>,
     owned_ids: DerivedIds,
     /// The stored usual ids of each family that was searched, by their owners.
     families: HashMap<u128, HashMap<u64, Vec<u64>>>,
@@ -70,7 +73,12 @@ impl Sessions {
                 stored => is_free = stored.is_none(),
             }
         }
-        Ok(self.find_in_family(turn, store)?.unwrap_or(if is_free { usual_id } else { owned_id }))
+        let free_id = if is_free { Some(usual_id) } else { self.left.remove(&usual_id) };
+        let Some(stored_id) = self.find_in_family(turn, store)? else {
+            return Ok(free_id.unwrap_or(owned_id));
+        };
+        self.left.extend(free_id.map(|free_id| (stored_id, free_id)));
+        Ok(stored_id)
     }
 
     /// The id that the turn got from a file in which more or fewer equal turns came before it.

@@ -3,17 +3,20 @@
 //!
 //! The names and ids end up in users' stores, so the recipes must never change.
 
+mod chat;
 mod derived;
 mod echoes;
 mod given;
+mod opening;
 mod stored;
 mod wordings;
 
-pub(crate) use derived::{Chat, DerivedTurn, TurnSummary, name_turn, session_name, turn_id};
+pub(crate) use chat::{Chat, DerivedTurn, TurnSummary, name_turn, session_name, turn_id};
+pub use echoes::Correction;
 pub(crate) use given::NamedSessionTurn;
 use memlane_core::Record;
 pub use stored::StoredTurns;
-pub(crate) use wordings::wording_of;
+pub(crate) use wordings::{details_of, wording_of};
 
 /// A record's place in a conversation. See [`SessionNames`].
 #[derive(Debug, Clone)]
@@ -33,7 +36,7 @@ impl ChatTurn {
     }
 }
 
-/// Renames the chat turns of one file for one collection. A reader names them as for an empty one.
+/// Renames the chat turns for one collection, file by file. A reader names them as for an empty one.
 #[derive(Default)]
 pub struct SessionNames {
     derived: derived::Sessions,
@@ -42,13 +45,14 @@ pub struct SessionNames {
 }
 
 impl SessionNames {
-    /// Sets the session and the id of `record`. Call it for each turn, in the file's order.
+    /// Sets the session and the id of `record`. Call it for each turn, in the file's order. A
+    /// turn may show that the few before it in its session should have had other ids.
     pub fn name<S: StoredTurns>(
         &mut self,
         record: &mut Record,
         turn: &ChatTurn,
         store: &S,
-    ) -> Result<(), S::Error> {
+    ) -> Result<Vec<Correction>, S::Error> {
         let mut is_dated = false;
         if let Turn::InNamedSession(own) = &turn.0 {
             is_dated = own.has_own_time;
@@ -59,16 +63,26 @@ impl SessionNames {
                 .for_each(|name| self.echoes.restart(name));
         }
         match &turn.0 {
-            Turn::Derived(turn) => return self.derived.name(record, turn, store),
+            Turn::Derived(turn) => {
+                return self.derived.name(record, turn, store).map(|()| Vec::new());
+            }
             Turn::InNamedSession(turn) if turn.is_addition => {
-                return self.given.name(record, turn, store);
+                self.given.name(record, turn, store)?;
+                self.echoes.pass(record);
+                return Ok(Vec::new());
             }
             Turn::InNamedSession(turn) => self.given.name(record, turn, store)?,
             Turn::Loose => {
                 record.session_id.iter().try_for_each(|own| self.given.stored.load(own, store))?
             }
         }
-        self.echoes.rename(record, is_dated, &self.given.stored);
-        Ok(())
+        self.echoes.rename(record, is_dated, &self.given.stored, store)
+    }
+
+    /// Makes ready for another file, once this one's records are stored. That file then need not
+    /// read again the many sessions that open as its own conversations do.
+    pub fn end_file(&mut self) {
+        self.derived.end_file();
+        (self.given, self.echoes) = Default::default();
     }
 }

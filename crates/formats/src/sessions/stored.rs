@@ -31,6 +31,7 @@ pub(super) struct SessionTurns {
     loaded: HashSet<String>,
     /// Each id, with the one before it in its session.
     previous: HashMap<u64, Option<u64>>,
+    next: HashMap<u64, u64>,
 }
 
 impl SessionTurns {
@@ -40,6 +41,7 @@ impl SessionTurns {
             let own = turns.iter().filter(|(name, _)| name == session);
             let mut last = None;
             for id in own.filter_map(|(_, id)| parse_derived_id(id)) {
+                self.next.extend(last.map(|last| (last, id)));
                 self.previous.insert(id, last.replace(id));
             }
             self.loaded.insert(session.into());
@@ -53,6 +55,10 @@ impl SessionTurns {
 
     pub fn has(&self, id: u64) -> bool {
         self.previous.contains_key(&id)
+    }
+
+    pub fn after(&self, id: u64) -> Option<u64> {
+        self.next.get(&id).copied()
     }
 
     pub fn before(&self, id: u64) -> Option<u64> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use memlane_formats::FileRecord;
+use memlane_formats::{Correction, FileRecord};
 
 use crate::space::Space;
 
@@ -47,6 +47,16 @@ impl Batch {
             && self.bytes < MAX_BYTES
             && self.bytes_to_embed < MAX_BYTES_TO_EMBED
             && first.is_none_or(|first| first.model.as_deref() == model)
+    }
+
+    /// Gives a recent record its right id, unless an earlier batch has stored it.
+    pub fn correct(&mut self, collection: &str, Correction { given_id, stored_id }: Correction) {
+        let Some(&place) = self.places.get(collection) else { return };
+        let mut records = self.groups[place].records.iter_mut().map(|found| &mut found.record);
+        records
+            .rfind(|own| own.id == given_id)
+            .into_iter()
+            .for_each(|own| own.id.clone_from(&stored_id));
     }
 
     /// Adds a record to its collection's group, which must have been added.

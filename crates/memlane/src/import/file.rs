@@ -55,12 +55,12 @@ struct Import<'a, 'b> {
     /// The line from which on the file is not stored yet.
     unstored_from: usize,
     targets: HashMap<String, Target>,
+    sessions: &'a mut HashMap<String, SessionNames>,
 }
 
 /// A collection that the file has records for.
 struct Target {
     store: Store,
-    sessions: SessionNames,
     planner: Planner,
     /// What each of the file's expired records superseded, so that its history closes over it.
     expired: HashMap<String, Option<String>>,
@@ -86,27 +86,42 @@ fn target_of<'a>(
     name: &str,
 ) -> &'a mut Target {
     targets.entry(name.into()).or_insert_with(|| {
-        let (sessions, planner, expired) = Default::default();
-        Target { store: Store(memory.backend.collection(name)), sessions, planner, expired }
+        let (planner, expired) = Default::default();
+        Target { store: Store(memory.backend.collection(name)), planner, expired }
     })
 }
 
 /// A record whose id's hash is in `seen`, and that the collection lacks, stays forgotten.
+/// `sessions` has what earlier files have learnt of each collection's sessions.
 pub(super) fn import_file(
     memory: &Memory,
     path: &Path,
     options: &ImportOptions,
     tally: &mut Tally<'_>,
     seen: &HashSet<u64>,
+    sessions: &mut HashMap<String, SessionNames>,
 ) -> Outcome {
     let faulty_before = tally.report.faulty;
     let (given, batch, targets) = Default::default();
     let deadline = Instant::now() + BATCH_TIME;
-    let mut import =
-        Import { memory, options, tally, seen, given, batch, deadline, unstored_from: 1, targets };
+    let mut import = Import {
+        memory,
+        options,
+        tally,
+        seen,
+        given,
+        batch,
+        deadline,
+        unstored_from: 1,
+        targets,
+        sessions,
+    };
     let halt = import
         .run(path)
         .unwrap_or_else(|error| Some(Halt::Store { error, unstored_from: import.unstored_from }));
+    for name in import.targets.keys() {
+        import.sessions.get_mut(name).into_iter().for_each(SessionNames::end_file);
+    }
     Outcome { is_sound: import.tally.report.faulty == faulty_before, given: import.given, halt }
 }
 
@@ -164,7 +179,9 @@ impl Import<'_, '_> {
 
         let (target, record) = (target_of(&mut self.targets, memory, &name), &mut found.record);
         if let Some(turn) = found.turn.take() {
-            target.sessions.name(record, &turn, &target.store)?;
+            let sessions = self.sessions.entry(name.clone()).or_default();
+            let corrections = sessions.name(record, &turn, &target.store)?;
+            corrections.into_iter().for_each(|own| self.batch.correct(&name, own));
         }
         if let Some(older) = record.supersedes.as_ref().and_then(|id| target.expired.get(id)) {
             record.supersedes.clone_from(older);

@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::fs::Metadata;
 use std::path::Path;
 
-use memlane_formats::{Cause, Found, walk};
+use memlane_formats::{Cause, Found, SessionNames, walk};
 
 use super::file::{Halt, Outcome, import_file};
 use super::ledger::Ledger;
+use super::moves::Moves;
 use super::options::ImportOptions;
 use super::tally::Tally;
 use crate::backend::{FileSummary, ImportedFile};
@@ -26,6 +27,8 @@ struct Walk<'a, 'b> {
     /// What earlier imports knew of the files that this one has not met yet.
     unmet: HashMap<Vec<u8>, FileSummary>,
     unsaved: Vec<ImportedFile>,
+    moves: Moves,
+    sessions: HashMap<String, SessionNames>,
 }
 
 /// An error means that nothing was stored. Any later one is in the report.
@@ -43,7 +46,8 @@ pub(super) fn import_folder(
         known.transpose()?.into_iter().flatten().map(|own| (own.name.clone(), own)).collect();
     let mut options = options.clone();
     options.read.is_in_folder = true;
-    let mut walk = Walk { memory, options, tally, ledger, unmet, unsaved: Vec::new() };
+    let (unsaved, moves, sessions) = Default::default();
+    let mut walk = Walk { memory, options, tally, ledger, unmet, unsaved, moves, sessions };
 
     let outcome = walk.visit_all(folder, &real_folder);
     let saved = walk.save(&[]).map_err(|error| (1, error));
@@ -99,9 +103,14 @@ impl Walk<'_, '_> {
         self.tally.start_file(path);
         let before = known.map(|own| self.memory.backend.imported_file(&own.name));
         let before = before.transpose().map_err(|error| (1, error))?.flatten();
-        let seen = HashSet::from_iter(before.iter().flat_map(|own| own.seen.iter().copied()));
+        let mut seen = HashSet::from_iter(before.iter().flat_map(|own| own.seen.iter().copied()));
+        if let Some((ledger, (_, version))) = self.ledger.as_ref().zip(entry.as_ref()) {
+            let elsewhere =
+                self.moves.seen_elsewhere(&*self.memory.backend, ledger, version, before.as_ref());
+            seen.extend(elsewhere.map_err(|error| (1, error))?);
+        }
         let Outcome { given, is_sound, halt } =
-            import_file(self.memory, path, &self.options, self.tally, &seen);
+            import_file(self.memory, path, &self.options, self.tally, &seen, &mut self.sessions);
 
         let (mut is_whole, mut stop) = (is_sound && halt.is_none(), None);
         match halt {

@@ -50,19 +50,27 @@ impl Ledger {
         [&self.labels.to_be_bytes(), path.as_os_str().as_encoded_bytes()].concat()
     }
 
-    /// What changes whenever the file does.
+    /// What changes whenever the file does. It has the file's [identity](identity_in) too.
     pub fn version(&self, file: &Metadata) -> String {
         // A copy may keep its original's time of modification, but not its time of change.
         #[cfg(unix)]
-        let changed = {
+        let (changed, inode) = {
             use std::os::unix::fs::MetadataExt;
-            (file.ctime(), file.ctime_nsec())
+            ((file.ctime(), file.ctime_nsec()), file.ino())
         };
         #[cfg(not(unix))]
-        let changed = ();
+        let (changed, inode) = ((), ());
         let state = format!("{:?}", (file.len(), file.modified().ok(), changed));
-        format!("{:016x}{:016x}", self.settings, xxh3_64(state.as_bytes()))
+        // A new file may get a deleted one's inode, but not its time of birth.
+        let identity = format!("{:?}", (inode, file.created().ok()));
+        let [state, identity] = [state, identity].map(|text| xxh3_64(text.as_bytes()));
+        format!("{:016x}{state:016x}-{identity:016x}", self.settings)
     }
+}
+
+/// The part of a version that stays the same when its file is moved within its file system.
+pub(super) fn identity_in(version: &str) -> Option<&str> {
+    Some(version.split_once('-')?.1)
 }
 
 pub(super) fn hash_of(id: &str) -> u64 {

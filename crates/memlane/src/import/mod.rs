@@ -5,13 +5,14 @@ mod feed;
 mod file;
 mod folder;
 mod ledger;
+mod moves;
 mod options;
 mod plan;
 mod report;
 mod tally;
 mod writing;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use file::{Halt, Outcome, import_file};
@@ -66,7 +67,7 @@ impl Memory {
     ) -> Result<()> {
         self.backend.check_safe_to_open(path)?;
         let Outcome { given, is_sound, halt } =
-            import_file(self, path, options, tally, &HashSet::new());
+            import_file(self, path, options, tally, &HashSet::new(), &mut HashMap::new());
         let is_whole = is_sound && halt.is_none();
         let stop = match halt {
             Some(Halt::File { error, .. }) if error.cause().faults_summed_up().is_some() => {

@@ -94,6 +94,25 @@ fn a_growing_log_gives_only_what_is_new_and_what_was_forgotten_stays_so() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn what_was_forgotten_stays_so_when_its_log_is_moved() {
+    let folder = with_files(&[("in/a.jsonl", &(turn(1, "one") + &turn(2, "two")))]);
+    let rename = |from, to| fs::rename(folder.path(from), folder.path(to)).unwrap();
+    import(&folder, "in");
+    folder.run("forget s:1");
+    rename("in/a.jsonl", "in/b.jsonl");
+    assert_says(&import(&folder, "in --prune"), &["0 added", "was forgotten"]);
+    // The log is rotated, and enough files come between for its old path to be saved first.
+    rename("in/b.jsonl", "in/z.jsonl");
+    folder.write("in/b.jsonl", &turn(3, "three"));
+    (0..300).for_each(|number| _ = folder.write(&format!("in/m{number}.txt"), "no log"));
+    assert_says(&import(&folder, "in"), &["1 added", "was forgotten"]);
+    rename("in", "moved");
+    assert_says(&import(&folder, "moved"), &["0 added", "was forgotten"]);
+    assert_eq!(texts(&folder), ["three", "two"]);
+}
+
 #[test]
 fn an_edited_note_replaces_its_old_text_and_no_other() {
     let folder =
