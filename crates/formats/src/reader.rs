@@ -36,6 +36,8 @@ pub struct RecordReader {
     times: FileTimes<Draft>,
     dimensions: HashMap<Option<String>, Dimensions>,
     ids: DerivedIds,
+    /// The ids that memlane 0.1 derived for records that now have others.
+    former_ids: DerivedIds,
     /// By their collections and openings, the conversations whose last turns were faulty.
     faulty_chats: HashMap<(Option<String>, String), Vec<Arc<Chat>>>,
     /// `None` once the file has given a record.
@@ -63,6 +65,7 @@ impl RecordReader {
             times: FileTimes::new(),
             dimensions: HashMap::new(),
             ids: DerivedIds::default(),
+            former_ids: DerivedIds::default(),
             faulty_chats: HashMap::new(),
             early_faults: Some(EarlyFaults::default()),
         })
@@ -170,11 +173,18 @@ impl RecordReader {
                 turn,
                 collection,
                 format,
-                former_id,
+                mut former_id,
                 ..
             } = draft;
             let (former, scope) = (draft.former.as_ref(), draft.scope.as_deref());
             self.ids.name(&mut record, &flat, former, scope, collection.as_deref());
+            if let Some(mut old) = draft.former_self {
+                old.record.session_id = old.record.session_id.or(self.options.session.clone());
+                old.record.timestamp_ms = record.timestamp_ms;
+                self.options.labels.fill(&mut old);
+                self.former_ids.name(&mut old.record, &old.flat, old.former.as_ref(), None, None);
+                former_id = Some(old.record.id);
+            }
             // After the naming, so that a masked record takes the place of its unmasked self.
             let secrets = find_secrets(&mut record, &mut flat, self.options.redact);
             let found = FileRecord {

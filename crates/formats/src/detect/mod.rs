@@ -112,7 +112,7 @@ fn guess(
     }
 }
 
-fn split_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+fn split_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
     text.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii).filter(|own| !own.is_empty())
 }
 

@@ -41,6 +41,11 @@ pub(crate) fn reader_of(format: Format) -> Box<dyn Reader> {
 /// The log or the graph that these first lines are of. It may open with kinds of line that are not known yet.
 pub(super) fn log_in(lines: &[u8]) -> Option<Format> {
     let objects = super::split_lines(lines).map_while(|line| serde_json::from_slice(line).ok());
+    if let [first, second] = &Vec::from_iter(objects.clone().take(2))[..]
+        && codex::opens_early(first, second)
+    {
+        return Some(Format::Codex);
+    }
     let mut entries =
         objects.take_while(|fields: &Fields<'_>| fields.has("type") && !fields.has("role"));
     entries

@@ -4,11 +4,13 @@ use memlane_core::{Record, Role};
 
 use super::conversation::{Conversation, holds_messages, in_message};
 use super::messages::Messages;
-use super::parts::Origin;
+use super::parts::{Origin, UNREAD};
+use super::texts::has_prose_beside;
 use super::{Output, Reader};
 use crate::error::{Cause, Fault};
 use crate::json::{Field, Fields, Object};
 use crate::native::Draft;
+use crate::source::Item;
 
 fn is_turn(fields: &Fields<'_>) -> bool {
     fields.has("role") && fields.has_list("parts") && !fields.has("content")
@@ -65,31 +67,39 @@ impl Reader for GeminiApi {
     }
 }
 
-/// The system's instruction and the turns, which it takes out of `fields`.
-fn take_turns<'a>(fields: &mut Fields<'a>) -> Result<(Option<Field<'a>>, Vec<Field<'a>>), Cause> {
-    let mut inner =
-        |key| fields.has_object(key).then(|| fields.remove(&[key])?.object().ok()).flatten();
-    let (request, config, response) = (inner("request"), inner("config"), inner("response"));
-    let (mut system, mut turns) = (None, Vec::new());
-    for place in [request, config, response].iter_mut().flatten().chain([fields]) {
-        system = system.or(place.remove(&["system_instruction"]));
-        turns.extend(
-            place
-                .remove(&["contents"])
-                .map(|own| own.one_or_many())
-                .transpose()?
-                .unwrap_or_default(),
-        );
-        for candidate in place
-            .remove(&["candidates"])
-            .map(|own| own.one_or_many())
-            .transpose()?
-            .unwrap_or_default()
-        {
-            turns.extend(candidate.object()?.remove(&["content"]));
+/// What a request and its response say.
+#[derive(Default)]
+struct Said<'a> {
+    system: Option<Field<'a>>,
+    turns: Vec<Field<'a>>,
+    /// Whether sentences are left over, such as those that a candidate was grounded on.
+    has_unread: bool,
+}
+
+impl<'a> Said<'a> {
+    fn take(fields: &mut Fields<'a>) -> Result<Self, Cause> {
+        let mut said = Self::default();
+        for key in ["request", "config", "response"] {
+            let inner = fields.has_object(key).then(|| fields.remove(&[key])?.object().ok());
+            if let Some(mut inner) = inner.flatten() {
+                said.take_from(&mut inner)?;
+                said.has_unread |= has_prose_beside(&inner, &[]);
+            }
         }
+        said.take_from(fields).map(|()| said)
     }
-    Ok((system, turns))
+
+    fn take_from(&mut self, place: &mut Fields<'a>) -> Result<(), Cause> {
+        self.system = self.system.take().or(place.remove(&["system_instruction"]));
+        let mut list = |key| place.remove(&[key]).map_or(Ok(Vec::new()), |own| own.one_or_many());
+        self.turns.extend(list("contents")?);
+        for candidate in list("candidates")? {
+            let mut candidate = candidate.object()?;
+            self.turns.extend(candidate.remove(&["content"]));
+            self.has_unread |= has_prose_beside(&candidate, &[]);
+        }
+        Ok(())
+    }
 }
 
 fn read_whole(
@@ -97,7 +107,8 @@ fn read_whole(
     out: &mut Output<'_>,
 ) -> Result<(), Fault> {
     let here = |cause: Cause| cause.at(line);
-    let (system, turns) = take_turns(&mut fields).map_err(here)?;
+    let Said { system, turns, has_unread } = Said::take(&mut fields).map_err(here)?;
+    out.items.extend(has_unread.then_some(Item::Omitted(UNREAD, line)));
     let mut chat = Conversation::inside(fields, line, turns.len(), out).map_err(here)?;
     if let Some(system) = system {
         // The instruction may call its role `user`.

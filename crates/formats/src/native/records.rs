@@ -41,6 +41,8 @@ pub(crate) struct Draft {
     pub has_own_time: bool,
     /// The id that memlane 0.1 gave it, if that followed from another recipe.
     pub former_id: Option<String>,
+    /// What memlane 0.1 made of it, if that was a loose record whose id is still to be derived.
+    pub former_self: Option<Box<Draft>>,
     /// Whether it was written as a record, and not made from a log, a dump or a note.
     pub is_verbatim: bool,
 }
@@ -71,6 +73,7 @@ impl Draft {
             is_addition,
             has_own_time,
             former_id,
+            former_self: None,
             is_verbatim,
         }
     }

@@ -130,6 +130,33 @@ fn of_gemini_messages_with_one_id_the_last_counts() {
 }
 
 #[test]
+fn what_gemini_showed_of_a_call_is_counted_unless_the_result_has_it() {
+    for (shown, expected) in [(json!("3 rows"), 0), (json!({"fileDiff": "-old +new"}), 1)] {
+        let result =
+            json!([{"functionResponse": {"name": "f", "response": {"output": "Got 3 rows"}}}]);
+        let call = json!({"name": "f", "args": {}, "result": result, "resultDisplay": shown});
+        let message = json!({"id": "m", "type": "gemini", "toolCalls": [call]});
+        let log = json!({"sessionId": "s", "projectHash": "h", "messages": [message]});
+        let mut count = 0;
+        with_file(log.to_string(), |path| {
+            let omitted = |what: &str, _| count += usize::from(what.contains("the screen"));
+            memlane_formats::read_records_with(path, &ReadOptions::default(), omitted).unwrap()
+        });
+        assert_eq!(count, expected, "{shown}");
+    }
+}
+
+#[test]
+fn a_snapshot_of_codex_is_no_turn() {
+    let item = |payload| json!({"type": "response_item", "payload": payload});
+    let log = lines(&[
+        item(json!({"type": "ghost_snapshot", "ghost_commit": {"id": "2b41", "parent": "1cea"}})),
+        item(json!({"type": "message", "role": "user", "content": "hi"})),
+    ]);
+    assert_eq!(turns(&records(log).unwrap()), ["user -: hi"]);
+}
+
+#[test]
 fn a_log_cut_anywhere_gives_the_ids_that_the_whole_does_and_no_fault() {
     for name in
         ["claude-code.jsonl", "codex-rollout.jsonl", "gemini-cli-lines.jsonl", "openclaw.jsonl"]

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use memlane_core::{Record, Scalar};
-use memlane_formats::{FileRecord, other_owner};
+use memlane_formats::{FileRecord, Format, other_owner};
 
 use super::ledger::{Given, hash_of};
 use super::options::ImportOptions;
@@ -50,7 +50,7 @@ impl Planner {
         options: &ImportOptions,
         seen: &HashSet<u64>,
     ) -> Result<Plan> {
-        keep_former_ids(backend, &mut records)?;
+        keep_former_ids(backend, &mut records, options, seen)?;
         let stored = backend.get(&Vec::from_iter(records.iter().map(|own| &*own.record.id)))?;
         // Of the lines that share an id, the last decides whether the collection must change.
         let mut is_known = HashMap::new();
@@ -91,7 +91,12 @@ impl Planner {
 }
 
 /// Lets a record take the place of what memlane 0.1 made of it under another id.
-fn keep_former_ids(backend: &dyn Backend, records: &mut [FileRecord]) -> Result<()> {
+fn keep_former_ids(
+    backend: &dyn Backend,
+    records: &mut [FileRecord],
+    options: &ImportOptions,
+    seen: &HashSet<u64>,
+) -> Result<()> {
     let ids = Vec::from_iter(records.iter().filter_map(|own| own.former_id.as_deref()));
     let stored = if ids.is_empty() { Vec::new() } else { backend.get(&ids)? };
     for (found, stored) in records.iter_mut().filter(|own| own.former_id.is_some()).zip(stored) {
@@ -100,9 +105,13 @@ fn keep_former_ids(backend: &dyn Backend, records: &mut [FileRecord]) -> Result<
             own.session_id.is_some() && own.session_id == found.record.session_id
                 || own.role.is_none()
                     && (own.content.is_empty() || own.content == found.record.content)
+                // The items of a rollout had no session of their own.
+                || found.format == Format::Codex && own.session_id == options.read.session
         };
-        if let Some(stored) = stored.filter(is_it) {
-            found.record.id = stored.id;
+        let was_forgotten = |id: &String| stored.is_none() && seen.contains(&hash_of(id));
+        let is_kept = |id: &String| stored.as_ref().is_some_and(is_it) || was_forgotten(id);
+        if let Some(id) = found.former_id.clone().filter(is_kept) {
+            found.record.id = id;
         }
     }
     Ok(())

@@ -1,5 +1,7 @@
 //! No text of a history is dropped in silence, or stored twice.
 
+mod sessions;
+
 use std::fs;
 use std::path::Path;
 
@@ -134,36 +136,22 @@ fn a_file_that_the_first_release_read_in_part_adds_only_what_that_dropped() {
 }
 
 #[test]
-fn an_undated_yes_after_another_question_is_another_record() {
-    type Layout = fn(&[&str]) -> String;
-    let layouts: [Layout; 3] = [
-        |texts| {
-            json!({"session_id": "s", "messages": Vec::from_iter(texts.iter().map(|own| json!({"role": "user", "content": own})))}).to_string()
-        },
-        |texts| {
-            texts
-                .iter()
-                .map(|own| json!({"role": "user", "session_id": "s", "content": own}).to_string())
-                .collect()
-        },
-        |texts| {
-            texts
-                .iter()
-                .fold("role,session,text\n".into(), |rows, own| format!("{rows}user,s,{own}\n"))
-        },
-    ];
-    for layout in layouts {
+fn an_early_rollout_of_codex_keeps_the_ids_that_the_first_release_gave_it() {
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/early-codex");
+    let [rollout, export] = ["rollout.jsonl", "first-release.jsonl"]
+        .map(|own| fs::read_to_string(fixtures.join(own)).unwrap());
+    for rollout in [rollout.clone(), rollout.replace(r#","instructions":null"#, "")] {
         let folder = Folder::new();
-        folder.write("a", &layout(&["Deploy?", "yes", "Done"]));
-        folder.write("b", &layout(&["Delete?", "yes", "Done"]));
-        folder.run("--embedder none import a b");
-        let texts = || {
-            Vec::from_iter(folder.json("list --session s").iter().map(|own| own["content"].clone()))
-        };
-        assert_eq!(texts(), ["Deploy?", "yes", "Done", "Delete?", "yes", "Done"]);
-        folder.write("longer", &layout(&["Deploy?", "Sure?", "yes", "Done", "Bye"]));
-        folder.run("import b a longer b a");
-        assert_eq!(texts().len(), 8);
+        folder.write("export", &export);
+        folder.write("rollout", &rollout);
+        folder.write("other", &rollout.replace("5973b6c0", "00000000"));
+        let ids = || Vec::from_iter(folder.json("list").iter().map(|own| own["id"].clone()));
+        folder.run("--embedder none import export");
+        let before = ids();
+        assert_says(&folder.run("import rollout"), &["0 added, 12 replaced"]);
+        assert_eq!(ids(), before);
+        assert_says(&folder.run("import other"), &["12 added, 0 replaced"]);
+        assert_says(&folder.run("import rollout"), &["0 added, 0 replaced"]);
     }
 }
 
@@ -194,7 +182,13 @@ fn a_file_of_faulty_lines_gives_a_report_that_counts_them_and_one_message() {
 
 #[test]
 fn sentences_beside_a_formats_own_keys_are_counted() {
-    let files: [fn(&str) -> String; 6] = [
+    let files: [fn(&str) -> String; 8] = [
+        |text| {
+            json!({"candidates": [{"content": {"role": "model", "parts": [{"text": "c d e"}]}, "groundingMetadata": {"webSearchQueries": [text]}}]}).to_string()
+        },
+        |text| {
+            json!({"contents": [{"parts": [{"text": "c d e"}]}], "response": {"promptFeedback": text}}).to_string()
+        },
         |text| {
             json!({"title": "A long title", "answer": text, "messages": [{"role": "user", "content": "hi"}]}).to_string()
         },

@@ -10,7 +10,7 @@ use super::{Session, may_be_entry, read_message, records_of, short_label};
 use crate::error::{Cause, Fault};
 use crate::history::blocks::role_of_kind;
 use crate::history::parts::{Parts, ToolNames};
-use crate::history::{Output, Reader};
+use crate::history::{Output, Reader, message};
 use crate::json::{Fields, Object};
 use crate::native::Draft;
 use crate::source::{Item, NO_TURN, REPEAT};
@@ -32,7 +32,6 @@ fn is_early_head(fields: &Fields<'_>) -> bool {
     let is_of_head = |key: &str| matches!(key, "id" | "timestamp" | "instructions" | "git");
     fields.has("id")
         && fields.has("timestamp")
-        && fields.names("instructions")
         && fields.remaining().iter().all(|field| is_of_head(&field.key))
 }
 
@@ -40,7 +39,13 @@ pub(crate) fn recognises(fields: &Fields<'_>) -> bool {
     const KINDS: [&str; 5] =
         ["session_meta", "response_item", "event_msg", "turn_context", "compacted"];
     fields.has_object("payload") && KINDS.contains(&&*fields.line_kind()) && !fields.has_text()
-        || is_early_head(fields)
+        || is_early_head(fields) && fields.names("instructions")
+}
+
+/// Whether a file's first two lines are an early rollout's. The earliest have no `instructions`,
+/// so their first line alone might be a record that lacks its text.
+pub(crate) fn opens_early(first: &Fields<'_>, second: &Fields<'_>) -> bool {
+    is_early_head(first) && (second.has("record_type") || second.line_kind() == "message")
 }
 
 #[derive(Default)]
@@ -49,6 +54,8 @@ pub(crate) struct Codex {
     /// The session that this one was forked from, whose first line it repeats.
     parent: Option<String>,
     tools: ToolNames,
+    /// The tools as memlane 0.1 knew them.
+    former_tools: ToolNames,
     /// Most texts are logged as an event and as an item. These roles have had an item, so their
     /// events are repeats.
     roles_with_items: HashSet<Role>,
@@ -83,9 +90,12 @@ impl Codex {
         let event = match (kind.as_str(), payload.line_kind().as_str()) {
             ("session_meta", _) => return self.start_session(&payload, line, items),
             ("", _) if is_early_head(entry) => return self.start_session(entry, line, items),
-            ("response_item", _) => return self.read_item(payload, turn, items),
+            // The hash of a commit, with which the program can undo a turn.
+            ("response_item", "ghost_snapshot") => None,
+            ("response_item", _) => return self.read_item(payload, turn, Vec::new(), items),
             _ if !entry.has("payload") && is_item(&kind) => {
-                return self.read_item(entry.clone(), turn, items);
+                let former = self.as_loose_records(entry, line);
+                return self.read_item(entry.clone(), turn, former, items);
             }
             ("event_msg", "user_message") => said(Role::User, "message"),
             ("event_msg", "agent_message") => said(Role::Assistant, "message"),
@@ -124,10 +134,19 @@ impl Codex {
         Ok(())
     }
 
+    /// What memlane 0.1 made of a bare item, which it took for a message without a session.
+    fn as_loose_records(&mut self, item: &Fields<'_>, line: usize) -> Vec<Draft> {
+        let mut parts = Parts::new(&mut self.former_tools);
+        let drafts = message::read_message(item.clone(), line, false, &mut parts)
+            .and_then(|message| parts.into_drafts(message, &mut Vec::new()));
+        drafts.into_iter().flatten().filter(|draft| !draft.is_addition).collect()
+    }
+
     fn read_item(
         &mut self,
         mut item: Fields<'_>,
         mut turn: Draft,
+        former: Vec<Draft>,
         items: &mut Vec<Item>,
     ) -> Result<(), Cause> {
         let (kind, mut parts) = (item.kind(), Parts::of_new_format(&mut self.tools));
@@ -142,7 +161,12 @@ impl Codex {
         } else {
             parts.add_unknown(role_of_kind(&kind), &item);
         }
+        let mut former_by_role = HashMap::<_, Vec<_>>::new();
+        for draft in former.into_iter().rev() {
+            former_by_role.entry(draft.record.role).or_default().push(Box::new(draft));
+        }
         for mut draft in records_of(parts, turn, items)? {
+            draft.former_self = former_by_role.get_mut(&draft.record.role).and_then(Vec::pop);
             let (text, role) = (&draft.record.content, &mut draft.record.role);
             if *role == Some(Role::User)
                 && INJECTED.iter().any(|own| text.trim_start().starts_with(own))

@@ -162,8 +162,11 @@ fn read_message(message: &Message, session: &Session, items: &mut Vec<Item>) -> 
     for (call, number) in fields.list("toolCalls")?.iter().zip(1..) {
         let (mut call, mut parts) = (call.object()?, Parts::of_new_format(&mut tools));
         let tool = parts.read_call(&mut call, Origin::Original)?;
-        // `resultDisplay` repeats the result for the screen.
+        // `resultDisplay` is what the screen showed: mostly the result, but also diffs and progress.
         call.remove(&["result", "resultDisplay"]).map_or(Ok(()), |own| parts.read_content(&own))?;
+        if has_more_than_result(&call, &parts) {
+            parts.omitted.push("what the screen showed of a tool call, beside its result");
+        }
         let mut turn = turn(format!(":call{number}"), Role::ToolOutput, &call);
         turn.record.tool = Some(tool);
         drafts.extend(records_of(parts, turn, items)?);
@@ -180,4 +183,11 @@ fn read_message(message: &Message, session: &Session, items: &mut Vec<Item>) -> 
     }
     items.extend(drafts.into_iter().map(Item::Draft));
     Ok(())
+}
+
+/// Whether the `rest` of a call has a text that its records lack.
+fn has_more_than_result(rest: &Fields<'_>, parts: &Parts) -> bool {
+    let shown = ["description", "resultDisplay"].into_iter().filter_map(|key| rest.get(key));
+    let mut texts = shown.map(|field| Texts::of(field).joined()).filter(|own| !own.is_empty());
+    texts.any(|text| !parts.parts.iter().any(|part| part.text.contains(text.trim())))
 }
