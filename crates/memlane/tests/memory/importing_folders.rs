@@ -106,7 +106,7 @@ fn what_was_forgotten_stays_so_when_its_log_is_moved() {
     // The log is rotated, and enough files come between for its old path to be saved first.
     rename("in/b.jsonl", "in/z.jsonl");
     folder.write("in/b.jsonl", &turn(3, "three"));
-    (0..300).for_each(|number| _ = folder.write(&format!("in/m{number}.txt"), "no log"));
+    (0..300).for_each(|number| folder.write(&format!("in/m{number}.txt"), "no log"));
     assert_says(&import(&folder, "in"), &["1 added", "was forgotten"]);
     rename("in", "moved");
     assert_says(&import(&folder, "moved"), &["0 added", "was forgotten"]);
