@@ -1,5 +1,6 @@
 //! The best k of a stream of scored records.
 
+use crate::arrays::keep_in_front;
 use crate::ids::Position;
 
 /// A score and a record's position in its snapshot, packed so that a greater value is a better
@@ -128,12 +129,7 @@ impl TopK {
 
     /// Lets go of the candidates that a raised floor has ruled out.
     pub fn drop_below_floor(&mut self) {
-        // `retain` would mispredict a branch for every second candidate.
-        let mut count = 0;
-        for index in 0..self.kept.len() {
-            self.kept[count] = self.kept[index];
-            count += usize::from(self.kept[index] >= self.floor);
-        }
+        let count = keep_in_front(&mut self.kept, |candidate| candidate >= self.floor);
         self.kept.truncate(count);
     }
 

@@ -94,24 +94,18 @@ impl DenseIndex {
         let mut codes = CodeTable::new(&vectors, config.kernel, context.threads);
         let wants_graph =
             context.threads == BuildThreads::Pool && vectors.len() >= config.min_graph_nodes;
-        let tuned = (wants_graph && config.backend == DenseBackend::Tuned).then(|| {
-            let numbers = Renumbering::by_locality(&codes);
-            rayon::join(|| vectors.renumber(&numbers), || codes.renumber(&numbers));
-            let base = base.map(|(base, graph)| Base {
-                graph,
-                codes: &base.codes,
-                vectors: &vectors,
-                numbers: &numbers,
-            });
-            let graph = Graph::build(&codes, base, config.ef_construction, context.progress);
-            let sketches = Sketches::new(&vectors, &codes.centre, config.kernel);
-            let sketches = sketches.filter(|own| trial::passes(own, &graph, &codes, &vectors));
-            AnyGraph::Tuned(graph, sketches)
-        });
-        let vectors = Arc::new(vectors);
-        let reference =
-            || AnyGraph::Reference(ReferenceGraph::build(&vectors, config.kernel, config.ef));
-        let graph = tuned.or_else(|| wants_graph.then(reference));
+        let (vectors, graph) = match wants_graph.then_some(config.backend) {
+            None => (Arc::new(vectors), None),
+            Some(DenseBackend::Tuned) => {
+                let graph = tuned_graph(&mut vectors, &mut codes, base, context);
+                (Arc::new(vectors), Some(graph))
+            }
+            Some(DenseBackend::InstantDistance) => {
+                let vectors = Arc::new(vectors);
+                let graph = ReferenceGraph::build(&vectors, config.kernel, config.ef);
+                (vectors, Some(AnyGraph::Reference(graph)))
+            }
+        };
         Some(Self { sum: vectors.sum(config.kernel), vectors, codes, graph })
     }
 
@@ -123,4 +117,20 @@ impl DenseIndex {
     pub fn lacks_graph(&self, config: &Config) -> bool {
         !self.has_graph() && self.vectors.len() >= config.min_graph_nodes
     }
+}
+
+/// Renumbers the nodes so that near ones lie together, and links them.
+fn tuned_graph(
+    vectors: &mut Vectors,
+    codes: &mut CodeTable,
+    base: Option<(&DenseIndex, &Graph)>,
+    context: &BuildContext,
+) -> AnyGraph {
+    let (config, numbers) = (context.config, &Renumbering::by_locality(codes));
+    rayon::join(|| vectors.renumber(numbers), || codes.renumber(numbers));
+    let base = base.map(|(base, graph)| Base { graph, codes: &base.codes, vectors, numbers });
+    let graph = Graph::build(codes, base, config.ef_construction, context.progress);
+    let sketches = Sketches::new(vectors, &codes.centre, config.kernel);
+    let sketches = sketches.filter(|own| trial::passes(own, &graph, codes, vectors));
+    AnyGraph::Tuned(graph, sketches)
 }

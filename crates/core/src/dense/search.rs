@@ -66,21 +66,24 @@ impl DenseIndex {
         let wanted = k * chunks_per_row;
         let mut effort =
             Effort { depth: ef.max(wanted), ..Effort::unlimited(ef.max(wanted + spare)) };
-        let contenders = if vectors.has_chunks { usize::MAX } else { contenders(k) };
         let selected = SelectedNodes { graph, vectors, selection };
         while effort.results < vectors.len() {
             let estimates = if let Some(estimator) = &sketched {
-                let nearest = selected.nearest(estimator, effort, true)?;
+                let nearest = selected.nearest(estimator, effort, Some(contenders(wanted)))?;
                 if is_blurred(&nearest, estimator) {
                     sketched = None;
                     continue;
                 }
-                self.estimates(&nearest[..nearest.len().min(contenders)], estimator, selection, k)
+                self.estimates(&nearest, estimator, selection, k)
             } else {
                 let coded = self.codes.encode(query);
                 let estimator = self.codes.estimator(&coded);
-                let nearest = selected.nearest(&estimator, effort, false)?;
-                self.estimates(&nearest[..nearest.len().min(contenders)], &estimator, selection, k)
+                self.estimates(
+                    &selected.nearest(&estimator, effort, None)?,
+                    &estimator,
+                    selection,
+                    k,
+                )
             };
             if estimates.len() >= k {
                 return Some(estimates);
@@ -90,7 +93,7 @@ impl DenseIndex {
         None
     }
 
-    /// The selected rows of these nodes, each with what its distance is seldom below.
+    /// The selected rows of the nodes that contend, each with what its distance is seldom below.
     fn estimates(
         &self,
         nearest: &[Neighbour],
@@ -98,6 +101,8 @@ impl DenseIndex {
         selection: &Selection,
         k: usize,
     ) -> Vec<Estimate> {
+        let contenders = if self.vectors.has_chunks { usize::MAX } else { contenders(k) };
+        let nearest = &nearest[..nearest.len().min(contenders)];
         let nodes = nearest.iter().map(|near| near.node());
         // Rescoring reads one array after another, and would wait for each.
         nodes.clone().for_each(|node| self.vectors.prefetch_rows_of(node));

@@ -34,19 +34,20 @@ pub(super) struct SelectedNodes<'a> {
 
 impl SelectedNodes<'_> {
     /// The nearest nodes that have a selected row, nearest first; `None` if an exact scan costs
-    /// less. `may_skim` says that `estimator` reads less than such a scan.
+    /// less. If `estimator` reads less than such a scan, it may skim all the nodes, and then keeps
+    /// `skim_at_least` of them or more.
     pub fn nearest(
         &self,
         estimator: &impl Estimator,
         effort: Effort,
-        may_skim: bool,
+        skim_at_least: Option<usize>,
     ) -> Option<Vec<Neighbour>> {
         let Selection { rows, count, segment_rows, .. } = self.selection;
         if rows.is_none() && self.vectors.unused_nodes == 0 {
             return self.graph.search(estimator, effort, None);
         }
-        let skims = may_skim && *count >= LEAST_SKIMMED;
-        let scan_cost = if skims { *count } else { SCANNED_ROW_COST * count };
+        let skim_at_least = skim_at_least.filter(|_| *count >= LEAST_SKIMMED);
+        let scan_cost = if skim_at_least.is_some() { *count } else { SCANNED_ROW_COST * count };
         let is_narrow = *count < segment_rows / 2;
         // Rejected nodes take up places in the beam, so it must be deeper: halfway to where it would
         // pass as many admitted nodes as without a filter.
@@ -70,7 +71,10 @@ impl SelectedNodes<'_> {
             is_cheaper
                 .then(|| self.graph.search(estimator, effort, Some(&|node| self.has(node))))?
         };
-        let by_skim = || skims.then(|| skim(estimator, &self.all(), effort.results * 3 / 2));
+        let by_skim = || {
+            let kept = skim_at_least?.max(effort.results * 3 / 2);
+            Some(skim(estimator, &self.all(), kept))
+        };
         by_fringe().or_else(by_walk).or_else(by_skim)
     }
 

@@ -5,7 +5,7 @@
 //! that are still in the running. The scores are those of adding up everything.
 
 use super::postings::{Posting, Run, Scoring};
-use crate::arrays::{WINDOW, WindowBits, set_bits};
+use crate::arrays::{WINDOW, WindowBits, keep_in_front, set_bits};
 use crate::kernel::Kernel;
 use crate::work::Work;
 
@@ -169,13 +169,7 @@ impl Window<'_> {
         }
         // The pruning has a pass of its own, so that the loads above do not wait for each other's
         // outcome.
-        let mut kept = 0;
-        for index in 0..contenders.len() {
-            let contender = contenders[index];
-            contenders[kept] = contender;
-            kept += usize::from(contender.1 + term.rest >= self.floor);
-        }
-        kept
+        keep_in_front(contenders, |(_, sum)| sum + term.rest >= self.floor)
     }
 
     #[inline(always)]

@@ -78,8 +78,9 @@ impl StoreBuilder {
         Self { config: Config { ef, ..self.config }, ..self }
     }
 
-    /// How widely the `tuned` graph looks for each node's links; 128 unless set. A merge walks
-    /// with this ef. A bulk build gathers one more candidate from each group for every 40, up to 512.
+    /// How many candidates the `tuned` graph gathers for each node's links; 128 unless set. More
+    /// builds more slowly, and finds nearer ones. A bulk build treats anything above 512 as 512. A
+    /// merge that extends a graph also walks it with this ef.
     pub fn ef_construction(self, ef_construction: usize) -> Self {
         Self { config: Config { ef_construction, ..self.config }, ..self }
     }
