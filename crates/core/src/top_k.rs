@@ -93,6 +93,15 @@ impl TopK {
         if self.kept.len() > self.k + self.k / 4 {
             self.tighten();
         }
+        self.find_share_floor();
+    }
+
+    /// Selects this thread's share, if it is one of several and holds far more than that.
+    pub fn find_share_floor(&mut self) {
+        if self.share < self.k && self.kept.len() >= self.share + self.share / 2 {
+            let last = *self.kept.select_nth_unstable_by(self.share - 1, |a, b| b.cmp(a)).1;
+            self.share_reaches(last);
+        }
     }
 
     /// Raises the floor to the k-th best so far.

@@ -4,8 +4,9 @@
 //! thread that finishes early takes the far half of another's.
 //!
 //! Threads exchange no candidates while they search, only bounds. If each of `p` threads holds
-//! `k / p` candidates above some score, nothing below it can be among the best k. BM25 counts
-//! its scores anyway and so knows such bounds. It then prunes about as well as in a single pass.
+//! `k / p` candidates above some score, nothing below it can be among the best k. A thread
+//! finds such a bound whenever its buffer fills. BM25 counts its scores and so has one after every
+//! window. It then prunes about as well as in a single pass.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -63,6 +64,9 @@ pub(crate) fn best_of<P: Sync>(
         {
             search_run(longest, &mut || windows.next());
         }
+        // The merge is serial, so each thread first lets go of all that it can.
+        local.drop_below_floor();
+        local.find_share_floor();
         exchange(&bounds, lane, &mut local);
         local.drop_below_floor();
         merged.lock().unwrap_or_else(PoisonError::into_inner).take_from(&mut local);

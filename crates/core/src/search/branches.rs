@@ -1,7 +1,9 @@
 //! Runs each branch over the whole scope. `pool` supplies the data level of parallelism.
 
+use super::levels::RECORDS_WORTH_SPLITTING;
 use super::scope::{Part, Piece, Scope};
 use super::walks::walk_all;
+use crate::arrays::WINDOW;
 use crate::dense::{ScaledVector, rescore};
 use crate::ids::Position;
 use crate::options::{SearchOptions, Signal};
@@ -36,7 +38,7 @@ pub(super) fn sparse(
     if let Some(score) = largest.and_then(reached) {
         best.raise_floor(Candidate::last_with(score));
     }
-    let pieces = scope.pieces(&Vec::from_iter(&scope.parts), pool);
+    let pieces = scope.pieces(&Vec::from_iter(&scope.parts), RECORDS_WORTH_SPLITTING / 2, pool);
     let best = best_of(pool, &pieces, best, |piece, next_window, best| match piece {
         Piece::Part(Part { segment, selection }) => {
             segment.sparse.search(keywords, config.kernel, selection, next_window, best);
@@ -84,7 +86,7 @@ pub(super) fn dense(
     let mut best = TopK::new(k);
     rescore(&mut estimates, query, (config.kernel, config.metric), locate, &mut best);
 
-    let pieces = scope.pieces(&scanned, pool);
+    let pieces = scope.pieces(&scanned, WINDOW / 2, pool);
     let best = best_of(pool, &pieces, best, |piece, next_window, best| match piece {
         Piece::Part(Part { segment, selection }) => {
             if let Some(index) = &segment.dense {

@@ -50,7 +50,10 @@ pub(super) fn within_query<'a>(options: &'a SearchOptions, scope: &Scope) -> Lev
         Sequential | FullParallel => (false, false),
         TaskParallel => (true, false),
         DataParallel => (false, true),
-        Combined => (true, true),
+        Combined => {
+            // Pieces that one thread searches in turn would only repeat their set-up.
+            (true, pool_if(true, options).has_idle_helper())
+        }
         Auto => {
             let pool = pool_if(records >= RECORDS_WORTH_A_FORK, options);
             // In a large batch no helper is idle, so only whole queries run at once.

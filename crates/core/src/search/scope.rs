@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::arrays::{Selection, WINDOW};
+use crate::arrays::Selection;
 use crate::filter::{Filter, Plan};
 use crate::ids::{Position, Row};
-use crate::parallel::ThreadPool;
+use crate::parallel::{ThreadPool, usable_cores};
 use crate::segment::{Segment, passing_records};
 use crate::snapshot::{Staged, State};
 
@@ -63,14 +63,17 @@ impl<'a> Scope<'a> {
         self.parts.iter().map(|part| part.selection.count).sum::<usize>() + self.staged.len()
     }
 
-    /// Cuts `parts`, and the staging buffer, into about one run of windows for each thread.
+    /// Cuts `parts`, and the staging buffer, into about one run of windows for each thread that
+    /// has a core, but into none of less than about `least_rows`.
     pub fn pieces(
         &self,
         parts: &[&'a Part<'a>],
+        least_rows: usize,
         pool: &ThreadPool,
     ) -> Vec<(Piece<'a>, Range<usize>)> {
         let rows: usize = parts.iter().map(|part| part.selection.count).sum();
-        let rows_per_piece = rows.div_ceil(pool.threads()).max(WINDOW);
+        let threads = pool.threads().min(usable_cores()).min(rows / least_rows).max(1);
+        let rows_per_piece = rows.div_ceil(threads);
         let mut pieces = Vec::new();
         for part in parts {
             let windows = part.selection.windows();

@@ -9,13 +9,15 @@ use super::window::{Rows, Scratch, Window, WindowTerm};
 use super::{Occurrences, SparseIndex};
 use crate::arrays::{Selection, WINDOW};
 use crate::ids::Row;
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, prefetch};
 use crate::parallel::NextWindow;
 use crate::top_k::{Candidate, TopK};
 use crate::work::Work;
 
 /// Bounds are widened by this much for each term, so that rounding never drops a hit.
 const ROUNDING: f32 = 1e-6;
+/// The headers of a term's runs that are requested at once: those of a million rows.
+const PREFETCHED_HEADERS: usize = 256;
 
 thread_local! {
     static SCRATCH: RefCell<Box<Scratch>> = RefCell::new(Scratch::new());
@@ -82,8 +84,13 @@ impl SparseIndex {
             let number = self.find(term.term)?;
             let info = self.terms.values[number];
             let shortest = info.max_frequency * info.min_length_per_occurrence;
+            let occurrences = self.occurrences(number);
+            if let Occurrences::Runs(runs) = occurrences {
+                // A thread that starts in the middle would wait for these, one term after another.
+                prefetch(&runs.headers[..runs.headers.len().min(PREFETCHED_HEADERS)]);
+            }
             Some(Cursor {
-                occurrences: self.occurrences(number),
+                occurrences,
                 scoring: (term.weight, keywords.saturation),
                 bound: keywords.saturation.score(term.weight, info.max_frequency, shortest),
             })
