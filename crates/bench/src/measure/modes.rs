@@ -49,12 +49,21 @@ fn uses_query_level(mode: ParallelMode) -> bool {
 
 /// Each mode with each of its pools. The sequential one comes first.
 fn configurations(plan: &Plan) -> Result<Vec<(ParallelMode, ThreadPool)>> {
-    let pools = || plan.threads.iter().map(|&n| ThreadPool::new(n)).collect::<Result<Vec<_>, _>>();
-    let (shared, mut all) = (pools()?, vec![(ParallelMode::Sequential, ThreadPool::new(1)?)]);
+    // glibc has eight heaps for each core, and later threads share one with an earlier thread. So
+    // the small pools start first, and there are no more threads than needed.
+    let pools = plan.threads.iter().map(|&threads| {
+        let shared = ThreadPool::new(threads)?;
+        // `auto` must find out for itself whether the machine is busy, where it may fork a query.
+        let of_auto =
+            if threads <= usable_cores() { ThreadPool::new(threads)? } else { shared.clone() };
+        anyhow::Ok((shared, of_auto))
+    });
+    let pools = pools.collect::<Result<Vec<_>>>()?;
+    let mut all = vec![(ParallelMode::Sequential, ThreadPool::new(1)?)];
     for &mode in ParallelMode::ALL[1..].iter().filter(|mode| plan.modes.contains(mode)) {
-        // `auto` must find out for itself whether the machine is busy.
-        let own = if mode == ParallelMode::Auto { pools()? } else { shared.clone() };
-        all.extend(own.into_iter().map(|pool| (mode, pool)));
+        all.extend(pools.iter().map(|(shared, of_auto)| {
+            (mode, if mode == ParallelMode::Auto { of_auto } else { shared }.clone())
+        }));
     }
     Ok(all)
 }

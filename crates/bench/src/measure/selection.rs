@@ -13,8 +13,9 @@ use super::timed;
 use super::turns::{Contender, Sampling, take_turns};
 use crate::tables::TopKRow;
 
-/// Short lists come in such numbers that no branch predictor learns them, and all fit in a cache.
-const SCORES_IN_ALL: usize = 200_000;
+/// Lists come in such numbers that no branch predictor learns them, which would favour one thread,
+/// as only its way through a list is always the same. They still fit in a large cache.
+const SCORES_IN_ALL: usize = 3_000_000;
 
 /// Lists of one length, with random scores.
 pub struct Lists {
