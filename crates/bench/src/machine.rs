@@ -50,6 +50,9 @@ pub fn run_info(seed: u64, data: String) -> Result<RunInfo> {
     Ok(RunInfo {
         cpu: cpu.map_or("", |cpu| cpu.brand()).trim().to_owned(),
         cores: usable_cores(),
+        physical_cores: System::physical_core_count()
+            .ok()
+            .filter(|own| (1..usable_cores()).contains(own)),
         memory_gb: (memory().0 as f64 / 1e8).round() / 10.0,
         os: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
         kernel: Kernel::selected()?.name().to_owned(),
@@ -67,7 +70,7 @@ pub fn run_info(seed: u64, data: String) -> Result<RunInfo> {
 
 pub fn introduce(info: &RunInfo) {
     let RunInfo { version, cpu, memory_gb, kernel, seed, .. } = info;
-    let cores = labels::counted(info.cores, "usable core");
+    let cores = info.describe_cores();
     paragraph(&format!("{cpu}, {cores}, {memory_gb} GB"));
     paragraph(&format!("memlane {version}, {kernel} instructions, seed {seed}"));
     if info.debug_build {

@@ -18,6 +18,9 @@ pub struct RunInfo {
     pub cpu: String,
     /// Cores that the process could use.
     pub cores: usize,
+    /// The machine's physical cores, if they are fewer, as with hyper-threading.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub physical_cores: Option<usize>,
     /// Memory that the process could use.
     pub memory_gb: f64,
     /// The operating system.
@@ -89,7 +92,7 @@ impl RunInfo {
         let when = |known: bool, text: String| if known { text } else { String::new() };
         let hardware = labels::dotted(&[
             &self.cpu,
-            &when(self.cores > 0, labels::counted(self.cores, "usable core")),
+            &when(self.cores > 0, self.describe_cores()),
             &when(self.memory_gb > 0.0, format!("{} GB", labels::short(self.memory_gb))),
         ]);
         labels::dotted(&[
@@ -98,6 +101,12 @@ impl RunInfo {
             &when(!self.kernel.is_empty(), format!("{} instructions", self.kernel)),
             &when(!self.version.is_empty(), format!("memlane {}", self.version)),
         ])
+    }
+
+    /// Like `16 usable cores (8 physical)`.
+    pub fn describe_cores(&self) -> String {
+        let physical = self.physical_cores.map(|count| format!(" ({count} physical)"));
+        labels::counted(self.cores, "usable core") + &physical.unwrap_or_default()
     }
 
     /// What a reader must know before believing the times, worst first.

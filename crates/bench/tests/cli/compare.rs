@@ -55,6 +55,20 @@ fn ratios_are_of_the_time_for_a_query_and_only_clear_ones_are_findings() {
 }
 
 #[test]
+fn a_machine_with_more_cores_is_also_judged_at_its_best() {
+    let folder = two_runs();
+    assert!(!folder.run("benchmark compare a.csv b.csv --output c.csv").contains("At its best"));
+    let wide = "900,250,16,auto,62.5,0.25,9,8,50,0,0,0,60,65,b\n";
+    folder.write("b.csv", &(folder.read("b.csv") + wide));
+    folder.write("b.meta.json", r#"{"cpu":"Wide CPU","cores":16,"physical_cores":8}"#);
+    folder.run("benchmark compare a.csv b.csv --output c.csv");
+    assert_says(
+        &folder.read("c/report.html"),
+        &["(auto, 16 threads)", "is 12.00× as fast", "16 usable cores (8 physical)"],
+    );
+}
+
+#[test]
 fn runs_are_labelled_by_flag_or_else_by_what_tells_them_apart() {
     let folder = two_runs();
     save(&folder, "again", "Slow CPU", 100.0, [4.0; 3]);

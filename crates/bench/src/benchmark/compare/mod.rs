@@ -11,7 +11,7 @@ use memlane_formats::Encoding;
 use crate::cli::UsageError;
 use crate::labels::{counted, dotted, duration, grouped};
 use crate::machine;
-use crate::measure::stats::Estimate;
+use crate::study::findings::time_of;
 use crate::study::{Findings, check_output_apart, conclude, findings, interval_cell, publish};
 use crate::tables::{ComparisonRow, RunInfo, Saved, TableWriter, Warning};
 use crate::terminal::{clip, heading, paragraph, print_table, printable};
@@ -109,16 +109,15 @@ fn labels(runs: &[Saved], given: &[String]) -> Result<Vec<String>> {
 
 /// Labels each run's rows, and sets them against the first run's.
 fn with_ratios(runs: Vec<Vec<ComparisonRow>>, labels: &[String]) -> Vec<ComparisonRow> {
-    let time = |row: &ComparisonRow| Estimate::new(row.time_ms, row.time_low_ms, row.time_high_ms);
     let key = |row: &ComparisonRow| (row.corpus_size, row.work.clone(), row.value);
-    let first: HashMap<_, _> = runs[0].iter().map(|row| (key(row), time(row))).collect();
+    let first: HashMap<_, _> = runs[0].iter().map(|row| (key(row), time_of(row))).collect();
     let mut all = Vec::new();
     for (rows, label) in runs.into_iter().zip(labels) {
         for row in rows {
             let ratio = first
                 .get(&key(&row))
                 .filter(|_| *label != labels[0])
-                .map(|first| first.over(time(&row)));
+                .map(|first| first.over(time_of(&row)));
             let ratio = ratio.filter(|ratio| ratio.value.is_finite());
             all.push(ComparisonRow {
                 label: label.clone(),

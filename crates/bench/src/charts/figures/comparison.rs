@@ -4,7 +4,7 @@ use super::records;
 use super::speedup::sequential_level;
 use crate::charts::palette;
 use crate::charts::plot::{Axis, Bar, Figure, Key, Look, Panel, Point, Series, Stroke, heights};
-use crate::labels::time_unit;
+use crate::labels::{short, time_unit};
 use crate::tables::{ComparisonRow, grouped_by};
 
 const INTERVAL_NOTE: &str = "They cover the noise within each run, not any drift between the runs.";
@@ -96,7 +96,7 @@ pub fn speedups(rows: &[ComparisonRow]) -> Figure {
 }
 
 /// A panel for each size and work that has several runs and values of its setting, with a line for each
-/// run. The panels of one size share their scale.
+/// run. The panels of one size share their scale, and a column if there is room.
 fn lines(
     title: &str,
     rows: &[ComparisonRow],
@@ -104,7 +104,7 @@ fn lines(
     axis: impl Fn(&[f64]) -> Axis,
     guides: &[Series],
 ) -> Figure {
-    let (labels, mut panels) = (labels(rows), Vec::new());
+    let (labels, mut columns) = (labels(rows), Vec::new());
     let series = |rows: &[&ComparisonRow]| -> Vec<Series> {
         let line = |(run, label): (usize, &&str)| {
             let points = rows.iter().filter(|row| row.label == *label).filter_map(|row| {
@@ -123,16 +123,32 @@ fn lines(
         works.retain(|rows| rows.iter().any(|row| row.value != rows[0].value));
         works.retain(|rows| rows.iter().any(|row| row.label != rows[0].label));
         let y = axis(&heights(&series(&works.concat())));
-        for rows in works {
+        let panel = |rows: &Vec<&ComparisonRow>| {
             let ComparisonRow { corpus_size, work, setting, .. } = rows[0];
             let title =
-                corpus_size.map_or(work.clone(), |size| format!("{work}, {}", records(size)));
+                corpus_size.map_or(work.clone(), |size| format!("{work}, {}", short(size as f64)));
             let x = Axis::settings(setting, rows.iter().map(|row| row.value as f64));
-            panels.push(Panel::new(title, x, y.clone(), [guides, &series(&rows)].concat()));
-        }
+            Panel::new(title, x, y.clone(), [guides, &series(rows)].concat())
+        };
+        columns.extend((!works.is_empty()).then(|| Vec::from_iter(works.iter().map(panel))));
     }
     let oversubscribed = rows.iter().any(|row| row.oversubscribed);
-    Figure::new(title, panels)
+    in_columns(title, columns)
+        .note_if(
+            rows.iter().any(|row| row.corpus_size.is_some()),
+            "Each title ends with the number of records.",
+        )
         .note_if(oversubscribed, "Some points have more threads than their machine has cores.")
         .note_intervals()
+}
+
+/// Keeps each list of panels in a column, if they are few and equally long.
+fn in_columns(title: &str, lists: Vec<Vec<Panel>>) -> Figure {
+    let (columns, rows) = (lists.len(), lists.first().map_or(0, Vec::len));
+    if rows < 2 || !(2..=4).contains(&columns) || lists.iter().any(|list| list.len() != rows) {
+        return Figure::new(title, lists.into_iter().flatten().collect());
+    }
+    let mut lists = Vec::from_iter(lists.into_iter().map(Vec::into_iter));
+    let panels = (0..rows * columns).filter_map(|place| lists[place % columns].next());
+    Figure { columns, ..Figure::new(title, panels.collect()) }
 }

@@ -1,6 +1,6 @@
 //! The findings on runs that are compared.
 
-use super::times;
+use super::{pace, times};
 use crate::labels::counted;
 use crate::measure::stats::Estimate;
 use crate::tables::{ComparisonRow, grouped_by};
@@ -12,7 +12,37 @@ pub fn of_comparison(rows: &[ComparisonRow]) -> Vec<String> {
     let fitting =
         configurations.into_iter().filter(|rows| !rows.iter().any(|row| row.oversubscribed));
     let compared = fitting.flatten().filter(|row| row.label != *first && row.ratio.is_some());
-    grouped_by(compared, |row| &row.label).iter().map(|own| against(first, own)).collect()
+    let of_run = |own: Vec<&ComparisonRow>| [Some(against(first, &own)), at_best(rows, &own)];
+    grouped_by(compared, |row| &row.label).into_iter().flat_map(of_run).flatten().collect()
+}
+
+/// Sets a run's fastest configuration against the first run's, if they differ in their threads. Shared
+/// configurations say nothing of the cores that only one machine has.
+fn at_best(all: &[ComparisonRow], compared: &[&ComparisonRow]) -> Option<String> {
+    let by_threads = compared.iter().filter(|row| row.setting == "threads");
+    let size = by_threads.filter_map(|row| row.corpus_size).max()?;
+    let fastest = |label: &String| {
+        let own = all.iter().filter(|row| row.label == *label && row.corpus_size == Some(size));
+        own.filter(|row| !row.oversubscribed).min_by(|a, b| a.time_ms.total_cmp(&b.time_ms))
+    };
+    let (first, own) = (fastest(&all[0].label)?, fastest(&compared[0].label)?);
+    let gain = time_of(first).over(time_of(own));
+    (first.value != own.value && gain.low.is_some()).then(|| {
+        format!(
+            "At its best on {} ({}), against the best of “{}” ({}), “{}” {}.",
+            counted(size, "record"),
+            own.configuration(),
+            first.label,
+            first.configuration(),
+            own.label,
+            pace(gain)
+        )
+    })
+}
+
+/// The row's time, with its interval.
+pub fn time_of(row: &ComparisonRow) -> Estimate {
+    Estimate::new(row.time_ms, row.time_low_ms, row.time_high_ms)
 }
 
 fn ratio(row: &ComparisonRow) -> Estimate {

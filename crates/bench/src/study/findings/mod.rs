@@ -10,7 +10,7 @@ mod pipeline;
 mod settings;
 mod top_k;
 
-pub use comparison::of_comparison;
+pub use comparison::{of_comparison, time_of};
 pub use limits::of_limits;
 pub use load::of_load;
 pub use modes::{fits, of_builds, of_modes};
