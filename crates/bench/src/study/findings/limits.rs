@@ -27,7 +27,8 @@ pub fn of_limits(rates: ReadRates, memory: MemorySpeed) -> Vec<String> {
         ((memory.stream_gb_s, "in order"), (memory.scattered_gb_s, "from scattered places"));
     let branch = |rate: BranchRate, name: &str, items: &str, limit: (f64, &str)| {
         let bound = match rate.cold_share {
-            _ if rate.gb_s >= NEAR_THE_LIMIT * limit.0 => "the memory's speed holds it back",
+            // The limit may have been timed on slow pages, so it cannot overrule a small saving.
+            0.3.. if rate.gb_s >= NEAR_THE_LIMIT * limit.0 => "the memory's speed holds it back",
             0.6.. => "it mostly waits for memory",
             0.3.. => "it both computes and waits for memory",
             _ => "it mostly computes",
@@ -77,6 +78,7 @@ mod tests {
         };
         assert!(walk(1.0, 0.7).ends_with("70% less time, so it mostly waits for memory."));
         assert!(walk(1.0, 0.1).ends_with("it mostly computes."));
+        assert!(walk(4.0, 0.1).ends_with("it mostly computes."));
         assert!(walk(4.0, 0.7).ends_with("speed holds it back."));
     }
 }
