@@ -51,6 +51,8 @@ mod folder;
 mod json_source;
 mod options;
 mod reader;
+#[cfg(test)]
+mod session_cost_tests;
 
 pub use encoding::Encoding;
 pub use entry::{Entry, FileRecord, Stop};

@@ -4,7 +4,7 @@
 //! The names and ids end up in users' stores, so the recipes must never change.
 
 mod chat;
-mod derived;
+pub(crate) mod derived;
 mod echoes;
 mod given;
 mod opening;
