@@ -20,11 +20,12 @@ pub struct TimeAndImportance {
 impl TimeAndImportance {
     /// The time and the importance of `record`.
     pub fn of(record: &Record) -> Self {
-        Self {
-            timestamp_ms: record.timestamp_ms.unwrap_or(0),
-            is_dated: record.timestamp_ms.is_some().into(),
-            importance: record.importance,
-        }
+        Self::new(record.timestamp_ms, record.importance)
+    }
+
+    /// A record's time, if it has one, and its importance.
+    pub fn new(time_ms: Option<i64>, importance: f32) -> Self {
+        Self { timestamp_ms: time_ms.unwrap_or(0), is_dated: time_ms.is_some().into(), importance }
     }
 
     #[inline(always)]
@@ -58,8 +59,12 @@ impl Turn {
         // In a URL, a letter follows the mark.
         let asks = end.split('?').skip(1).any(|rest| !rest.starts_with(char::is_alphanumeric))
             || !end.is_ascii() && end.contains(['？', '؟']);
-        let length = words as u32 | if asks { Self::ASKS } else { 0 };
-        Self { session: session_id.map_or(0, hash), speaker, length }
+        Self::of_parts(session_id.map_or(0, hash), speaker, words as u32, asks)
+    }
+
+    /// The turn whose parts a database has kept.
+    pub fn of_parts(session: u64, speaker: u32, words: u32, asks: bool) -> Self {
+        Self { session, speaker, length: words | if asks { Self::ASKS } else { 0 } }
     }
 
     /// The record's length in words, stop words aside.

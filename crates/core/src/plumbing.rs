@@ -9,14 +9,23 @@ pub use crate::filter::{Condition, Field, Test, value_at};
 pub use crate::ids::Position;
 use crate::options::{Branch, SearchOptions};
 pub use crate::parallel::{select_top_k, top_k_by_sorting};
-pub use crate::ranking::{Candidates, Facts, Findings, matched_part};
-pub use crate::search::RECORDS_WORTH_SPLITTING;
+pub use crate::ranking::{Candidates, Facts, Findings, Need, matched_part};
+pub use crate::search::{NewestWanted, RECORDS_WORTH_SPLITTING, Remote, Wanted, find_in_remote};
 pub use crate::sparse::Keywords;
 pub use crate::store::{IndexView, SavedIndex, Stamp};
 pub use crate::system::{clock_ms, generate_id};
 pub use crate::text::{QueryTerm, QueryTerms, Term, TermCounts, Vocabulary};
 pub use crate::time::{Order, Period, When, start_of_period};
 pub use crate::top_k::Candidate;
+use crate::value::Scalar;
+
+/// Bytes that are equal exactly if the values are, and that sort as numbers and as texts do. The
+/// first is the same for all values of a kind.
+pub fn sort_key_of(value: &Scalar) -> Vec<u8> {
+    let mut key = Vec::new();
+    value.push_key(&mut key);
+    key
+}
 
 /// The retrievers that `options` asks for.
 pub fn branch_of(options: &SearchOptions) -> Branch {

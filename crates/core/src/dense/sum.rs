@@ -21,6 +21,11 @@ pub struct VectorSum {
 }
 
 impl VectorSum {
+    /// The sum of `count` vectors of unit length, from its plain components.
+    pub fn of_floats(sum: &[f64], count: i64) -> Self {
+        Self { components: sum.iter().map(|own| (own * f64::from(STEPS)) as i64).collect(), count }
+    }
+
     /// Counts `vector` in, which is scaled for `metric`.
     #[inline(always)]
     pub fn add(&mut self, vector: ScaledVector, metric: Metric) {

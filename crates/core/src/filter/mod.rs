@@ -6,6 +6,7 @@ mod path;
 mod plan;
 
 use std::ops::Bound::{Excluded, Included, Unbounded};
+use std::ops::Range;
 
 pub use condition::{Condition, Field, Test};
 pub use language::Where;
@@ -99,6 +100,14 @@ impl Filter {
     /// some time, what is superseded.
     pub fn matches(&self, record: &Record) -> bool {
         self.plan(None).passes(record)
+    }
+
+    /// This filter, for the records of a period alone.
+    #[doc(hidden)]
+    pub fn within(&self, period: &Range<i64>) -> Self {
+        let since_ms = self.since_ms.max(Some(period.start));
+        let until_ms = Some(self.until_ms.map_or(period.end, |end| end.min(period.end)));
+        Self { since_ms, until_ms, ..self.clone() }
     }
 
     /// The filter's parts. With `clock_ms`, a record must also be current, as a search asks.

@@ -34,7 +34,7 @@ pub struct SearchOptions {
     pub(crate) ef: Option<usize>,
     pub(crate) exact: bool,
     pub(crate) ids_only: bool,
-    /// Whether the caller reads no hit's relevance, BM25 score or cosine.
+    /// Whether the caller reads no hit's relevance, BM25 score, cosine or nearest chunk.
     pub(crate) skips_evidence: bool,
     pub(crate) branch: Branch,
     bm25: Option<Bm25>,

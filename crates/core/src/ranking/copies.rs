@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::facts::{Facts, Findings};
+use super::facts::{Facts, Findings, Need};
 use super::joined::Ranked;
 use crate::ids::Position;
 use crate::top_k::Candidate;
@@ -13,6 +13,8 @@ pub(super) fn best_of_each(
     findings: &Findings<impl Facts>,
     merit: impl Fn(Position) -> (f64, i64),
 ) -> [Vec<Candidate>; 2] {
+    let listed = findings.lists.iter().flatten().map(|candidate| candidate.position());
+    findings.facts.announce(Need::Copies, listed);
     let exchanged = |candidate: &Candidate| {
         let copies = findings.facts.copies(candidate.position()).map(|copy| (merit(copy), copy));
         let best =

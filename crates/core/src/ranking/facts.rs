@@ -14,6 +14,19 @@ use crate::text::{Term, TermCounts};
 use crate::time::When;
 use crate::top_k::Candidate;
 
+/// Facts that cost a database another query.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    /// The vectors and their chunks.
+    Vectors,
+    /// The whole record, and so its text and terms.
+    Record,
+    /// The two turns before, and the two after.
+    Neighbours,
+    /// The records with the same fingerprint.
+    Copies,
+}
+
 /// The facts about one query's candidates, and about the turns around them. Each back end
 /// implements it over its own way of keeping records.
 ///
@@ -71,6 +84,9 @@ pub trait Facts {
 
     /// The record, without its vectors and chunks.
     fn record(&self, position: Position) -> Record;
+
+    /// Says that these records' `need` will be read, so that a database can be asked once for all.
+    fn announce(&self, _need: Need, _positions: impl Iterator<Item = Position>) {}
 
     /// Hints that the record's turn will be read soon.
     fn prefetch_turn(&self, _position: Position) {}

@@ -2,7 +2,7 @@
 //! by how much each branch knows.
 
 use super::centre::Centre;
-use super::facts::{Facts, Findings};
+use super::facts::{Facts, Findings, Need};
 use super::joined::Entry;
 use crate::metric::Metric;
 use crate::options::{Ranking, Signal};
@@ -43,10 +43,14 @@ pub(super) fn shares(
         Vec::from_iter(entries.iter().map(|entry| of_rank[usize::from(entry.ranks[branch])]))
     };
     let keywords = by_list(0, if is_cut(sparse) { last(sparse) } else { 0.0 });
-    let centres = findings.metric == Metric::Cosine
+    let may_centre = findings.metric == Metric::Cosine
         && ranking.uses(Signal::Centring)
         && ranking.uses(Signal::Scores)
-        && dense.first().is_some_and(|best| !centre.is_drawn_to(&findings.facts, best.position()));
+        && !dense.is_empty();
+    if may_centre {
+        findings.facts.announce(Need::Vectors, entries.iter().map(|entry| entry.position));
+    }
+    let centres = may_centre && !centre.is_drawn_to(&findings.facts, dense[0].position());
     let (meaning, knowledge) = match dense.is_empty() {
         true => (vec![0.0; entries.len()], 0.0),
         false if centres => by_centred_cosine(entries, findings, centre, is_cut(dense)),

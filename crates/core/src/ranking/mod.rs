@@ -25,7 +25,7 @@ use std::time::Instant;
 
 use centre::Centre;
 pub use explanation::Explanation;
-pub use facts::{Facts, Findings};
+pub use facts::{Facts, Findings, Need};
 pub use hit::{BranchHit, Hit, SearchResult, StageTimings, matched_part};
 use joined::Ranked;
 use mentions::Mentions;
@@ -58,9 +58,8 @@ impl<F: Facts> Candidates for Findings<'_, F> {
         let mut ranked = scored(self, &centre, options);
         let first = ranked.iter().take(options.top_k).map(|ranked| ranked.position);
         self.facts.prefetch_records(first, options.ids_only);
-        let is_judged =
-            !(options.ids_only || options.skips_evidence) || options.min_relevance > 0.0;
-        let judge = is_judged.then(|| Judge::new(&ranked, self, &centre, options));
+        announce_reads(&ranked, self, options);
+        let judge = is_judged(options).then(|| Judge::new(&ranked, self, &centre, options));
         let evidence = |of: &Ranked| {
             let evidence = judge.as_ref()?.evidence(of);
             // Any record of the time answers a query that asks for nothing else.
@@ -89,6 +88,48 @@ impl<F: Facts> Candidates for Findings<'_, F> {
     }
 }
 
+/// How many of the best records are compared with each other, or returned.
+fn leaders(options: &SearchOptions) -> usize {
+    let compared =
+        if options.heeds(Signal::Updates) { updates::COMPARED } else { relevance::LEADERS };
+    let reranked = if options.reranker.is_some() { options.rerank_depth } else { 0 };
+    options.top_k.max(compared).max(reranked)
+}
+
+/// Whether any record may lose its place for what it says.
+fn sifts(options: &SearchOptions) -> bool {
+    options.min_relevance > 0.0 || options.diversity > 0.0
+}
+
+/// How many of the best records can have a part in the hits.
+pub(crate) fn depth(options: &SearchOptions) -> usize {
+    if options.collapse_copies || sifts(options) { usize::MAX } else { leaders(options) }
+}
+
+/// Whether each hit gets its relevance, its BM25 score and its cosine.
+fn is_judged(options: &SearchOptions) -> bool {
+    !(options.ids_only || options.skips_evidence) || options.min_relevance > 0.0
+}
+
+/// Whether ranking reads the best records' vectors. A hybrid search compares them with each other,
+/// even if the query has none.
+pub(crate) fn reads_vectors(options: &SearchOptions) -> bool {
+    options.branch == Branch::Hybrid || options.branch == Branch::Dense && is_judged(options)
+}
+
+fn announce_reads(ranked: &[Ranked], findings: &Findings<impl Facts>, options: &SearchOptions) {
+    let count = if sifts(options) { usize::MAX } else { leaders(options) };
+    let best = ranked.iter().take(count).map(|ranked| ranked.position);
+    let read = best.chain(findings.newest.iter().copied());
+    findings.facts.announce(Need::Record, read.clone());
+    if reads_vectors(options) {
+        findings.facts.announce(Need::Vectors, read.clone());
+    }
+    if options.collapse_copies {
+        findings.facts.announce(Need::Copies, read);
+    }
+}
+
 /// The best candidates by their formula, best first: as many as the later steps look at.
 fn scored(
     findings: &Findings<impl Facts>,
@@ -98,13 +139,7 @@ fn scored(
     if findings.when.is_only_time {
         return timeline::of_time_alone(findings);
     }
-    let may_drop =
-        options.collapse_copies || options.min_relevance > 0.0 || options.diversity > 0.0;
-    let compared =
-        if options.heeds(Signal::Updates) { updates::COMPARED } else { relevance::LEADERS };
-    let reranked = if options.reranker.is_some() { options.rerank_depth } else { 0 };
-    let count = if may_drop { usize::MAX } else { options.top_k.max(compared).max(reranked) };
-
+    let count = depth(options);
     let exchanged = options.collapse_copies.then(|| best_copies(findings, options));
     let (lists, ranking) = (exchanged.as_ref().unwrap_or(&findings.lists), &options.ranking);
     let mut ranked = match (options.branch, ranking.formula) {
@@ -174,6 +209,7 @@ fn hit(
     let facts = &findings.facts;
     let (record, nearest_chunk) = match options.ids_only {
         true => (Record { id: facts.id(position).into(), ..Record::new(String::new()) }, None),
+        false if options.skips_evidence => (facts.record(position), None),
         false => (facts.record(position), findings.nearest_chunk(position)),
     };
     let copies = if options.collapse_copies { facts.copies(position).count() } else { 1 };

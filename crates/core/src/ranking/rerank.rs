@@ -1,6 +1,6 @@
 //! Multiplies the best scores by a reranker's opinion of those records.
 
-use super::facts::{Facts, Findings};
+use super::facts::{Facts, Findings, Need};
 use super::joined::Ranked;
 use crate::error::Result;
 use crate::features::Direction;
@@ -27,6 +27,9 @@ pub(super) fn apply(
     if ranked.len() < 2 {
         return Ok(());
     }
+    let (facts, positions) = (&findings.facts, ranked.iter().map(|ranked| ranked.position));
+    facts.announce(Need::Neighbours, positions.clone());
+    facts.announce(Need::Record, positions.filter_map(|position| turn_before(position, facts)));
     let passages = Vec::from_iter(ranked.iter().map(|ranked| passage(ranked, findings)));
     let scores = reranker.score(findings.text, &Vec::from_iter(passages.iter().map(|p| &**p)))?;
     let (scores, count) = (scores.iter().map(|&score| f64::from(score)), scores.len() as f64);
@@ -63,10 +66,13 @@ fn passage(ranked: &Ranked, findings: &Findings<impl Facts>) -> String {
 }
 
 /// Nothing is taken from a turn that the query's filter leaves out.
-fn end_of_turn_before(position: Position, facts: &impl Facts) -> Option<String> {
+fn turn_before(position: Position, facts: &impl Facts) -> Option<Position> {
     let session = Some(facts.turn(position).session).filter(|&session| session != 0)?;
-    let before = facts.adjacent_turn(position, session, Direction::Earlier)?;
-    let text = facts.admits(before).then(|| facts.text(before))?;
+    facts.adjacent_turn(position, session, Direction::Earlier).filter(|&turn| facts.admits(turn))
+}
+
+fn end_of_turn_before(position: Position, facts: &impl Facts) -> Option<String> {
+    let text = facts.text(turn_before(position, facts)?);
     let end = &text[text.ceil_char_boundary(text.len().saturating_sub(CONTEXT_BYTES))..];
     let words = Vec::from_iter(end.split_whitespace());
     Some(words[words.len().saturating_sub(CONTEXT_WORDS)..].join(" "))

@@ -1,6 +1,6 @@
 //! What the best matches lend to the turns around them, as an answer often follows its question.
 
-use super::facts::Facts;
+use super::facts::{Facts, Need};
 use super::joined::{Joined, best_first};
 use crate::features::{Direction, Turn};
 use crate::options::{Ranking, Signal};
@@ -45,6 +45,9 @@ impl Support {
             let position = joined.entries[index].position;
             (position, facts.turn(position), matches[index])
         }));
+        if ranking.uses(Signal::Neighbours) {
+            facts.announce(Need::Neighbours, lenders.iter().map(|lender| lender.0));
+        }
         for (position, lender, own) in lenders {
             let session = lender.session;
             if session == 0 || own == 0.0 {

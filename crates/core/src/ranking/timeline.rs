@@ -1,13 +1,14 @@
 //! Puts first the records that a query asks for by their time.
 
 use super::explanation::Explanation;
-use super::facts::{Facts, Findings};
+use super::facts::{Facts, Findings, Need};
 use super::hit::BranchHit;
 use super::joined::Ranked;
 
 /// The answer to a query that names only a time: that time's records, newest first. They take
 /// turns with any records that mention the date, such as a note of an appointment.
 pub(super) fn of_time_alone(findings: &Findings<impl Facts>) -> Vec<Ranked> {
+    findings.facts.announce(Need::Record, findings.lists[0].iter().map(|own| own.position()));
     let words = findings.keywords.iter().flat_map(|keywords| &keywords.all_terms.counts);
     let has_all =
         |position| words.clone().all(|&(term, _)| findings.facts.has_term(position, term));

@@ -6,20 +6,10 @@ use super::walks::walk_all;
 use crate::arrays::WINDOW;
 use crate::dense::{ScaledVector, rescore};
 use crate::ids::Position;
-use crate::options::{SearchOptions, Signal};
+use crate::options::SearchOptions;
 use crate::parallel::{ThreadPool, best_of};
-use crate::snapshot::State;
 use crate::sparse::Keywords;
 use crate::top_k::{Candidate, TopK};
-
-pub(super) fn keywords(state: &State, text: &str, options: &SearchOptions) -> Keywords {
-    let terms = match options.heeds(Signal::Spelling) {
-        true => state.config.analyzer.expanded_terms(text, state),
-        false => state.config.analyzer.query_terms(text, state),
-    };
-    let totals = (state.live_count(), state.live_length());
-    Keywords::new(terms, options.bm25_in_force(), totals)
-}
 
 pub(super) fn sparse(
     scope: &Scope,

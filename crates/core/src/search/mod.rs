@@ -4,26 +4,32 @@ mod branches;
 mod distinct;
 mod facts;
 mod levels;
+mod newest;
+mod remote;
+mod request;
 mod scope;
 mod timeline;
 mod walks;
 
+use std::ops::Range;
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 pub use levels::RECORDS_WORTH_SPLITTING;
+pub use remote::{Remote, Wanted, find_in_remote};
+use request::timed;
 use scope::Scope;
+pub use timeline::NewestWanted;
 use timeline::Timeline;
 
 use crate::dense::RoundedVector;
-use crate::error::{Error, Result, each_in_batch};
-use crate::options::{Branch, SearchOptions, Signal};
+use crate::error::{Result, each_in_batch};
+use crate::options::{Branch, SearchOptions};
 use crate::parallel::ThreadPool;
 use crate::query::Query;
 use crate::ranking::{Candidates, Findings, SearchResult, StageTimings};
-use crate::snapshot::{State, check_or_set_dimensions};
+use crate::snapshot::State;
 use crate::system::clock_ms;
-use crate::time::{Order, When};
 use crate::top_k::Candidate;
 
 /// Validates a query and finds its candidates. The box keeps ranking compiled in this crate, where
@@ -73,24 +79,7 @@ pub(crate) fn search_batch(
 }
 
 fn check(state: &State, query: &Query, options: &SearchOptions) -> Result<()> {
-    query.validate(state.config.metric)?;
-    if options.reranker.is_some() && query.text.is_none() {
-        return Err(Error::Rerank("the query has no text for it to read".into()));
-    }
-    match &query.embedding {
-        Some(vector) => check_or_set_dimensions(&mut state.dimensions.clone(), vector),
-        None if options.branch == Branch::Dense => Err(Error::MissingQueryVector),
-        None => Ok(()),
-    }
-}
-
-fn timed<I>(
-    input: Option<I>,
-    branch: impl FnOnce(I) -> Vec<Candidate>,
-) -> (Vec<Candidate>, Duration) {
-    let Some(input) = input else { return Default::default() };
-    let started = Instant::now();
-    (branch(input), started.elapsed())
+    request::check(query, options, state.config.metric, state.dimensions)
 }
 
 fn find<'a>(
@@ -114,19 +103,20 @@ fn find<'a>(
     let mut rounded = round(query.embedding.as_deref().filter(|_| runs_dense));
 
     let now_ms = query.now_ms.or(query.filter.as_of_ms).unwrap_or(clock_ms);
-    let timeline = Timeline { scope: &scope, filter: &query.filter, options, clock_ms, now_ms };
-    let read = |text| When::read(text, now_ms, query.time_zone.as_ref());
-    let mut when = text.filter(|_| options.heeds(Signal::Date)).map(read).unwrap_or_default();
-    let mut newest = if when.is_only_time { timeline.newest_records(&when) } else { Vec::new() };
-    if when.is_only_time && newest.is_empty() {
-        // The time has no records, but others may tell of it. Its words are then the subject.
-        when = match (when.keywords.as_deref(), when.is_bare) {
-            (Some(""), true) => When::default(),
-            // "Five days ago" has no date by which another record could name it.
-            (Some(""), false) => when,
-            _ => When { is_only_time: false, framing_words: String::new(), ..when },
-        };
-    }
+    let within = |period: &Range<i64>| Scope::new(state, &query.filter.within(period), clock_ms);
+    let newest = |wanted: &NewestWanted| {
+        let narrowed = Vec::from_iter(wanted.periods.iter().map(|period| within(period)));
+        let scopes = if narrowed.is_empty() { vec![&scope] } else { Vec::from_iter(&narrowed) };
+        newest::newest_of(&scopes, wanted.terms, wanted.count, now_ms)
+    };
+    let analyzer = state.config.analyzer;
+    let timeline = Timeline { facts: &scope, newest, analyzer, options, now_ms };
+    let (when, mut newest) = timeline.read(query);
+    let list = |best: &dyn Fn(&Scope, usize) -> Vec<Candidate>| {
+        timeline.candidates(&when, |period| {
+            distinct::list(period.map(within).as_ref().unwrap_or(&scope), options, best)
+        })
+    };
     let words = when.keywords.as_deref().or(text);
     let embed = embed.filter(|_| runs_dense);
     let has_vector = (rounded.is_some() || embed.is_some()) && !when.is_only_time;
@@ -135,23 +125,17 @@ fn find<'a>(
     let pool = if runs_both { levels.branches } else { ThreadPool::caller_only() };
     let keywords = OnceLock::new();
     let by_keywords = |text| {
-        let keywords = keywords.get_or_init(|| {
-            let mut keywords = branches::keywords(state, text, options);
-            // Without a vector, nothing else makes up for the words that an answer lacks.
-            if !has_vector && !when.framing_words.is_empty() {
-                keywords.expect_none_of(&state.config.analyzer.count_terms(&when.framing_words));
-            }
-            keywords
-        });
-        let best = |scope: &Scope, k| branches::sparse(scope, keywords, k, levels.keywords);
-        let mut list = timeline.candidates(&when, |scope| distinct::list(scope, options, best));
+        let totals = (state.live_count(), state.live_length());
+        let framing = (!has_vector).then_some(&*when.framing_words);
+        let keywords = keywords
+            .get_or_init(|| request::keywords(text, framing, analyzer, state, totals, options));
+        let mut list = list(&|scope, k| branches::sparse(scope, keywords, k, levels.keywords));
         timeline.discount_passing_words(&when, keywords, &mut list);
         list
     };
     let by_vector = |rounded: &RoundedVector| {
         let vector = rounded.scaled();
-        let best = |scope: &Scope, k| branches::dense(scope, vector, k, options, levels.vectors);
-        timeline.candidates(&when, |scope| distinct::list(scope, options, best))
+        list(&|scope, k| branches::dense(scope, vector, k, options, levels.vectors))
     };
     let filter = started.elapsed();
     let sparse = || timed(words, by_keywords);
@@ -167,11 +151,7 @@ fn find<'a>(
             [sparse, dense]
         }
     };
-    if let (Some(Order::Latest), false) = (when.order, when.is_only_time)
-        && let Some((keywords, best)) = keywords.get().zip(sparse_list.first())
-    {
-        newest = timeline.newest_matches(&when, keywords, best.position());
-    }
+    newest.extend(timeline.latest_matches(&when, keywords.get(), &sparse_list));
 
     Findings {
         facts: scope,

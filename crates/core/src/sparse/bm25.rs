@@ -100,6 +100,17 @@ impl Keywords {
         Self { all_terms, terms, saturation, respellings: query.respellings, full_score, rarities }
     }
 
+    /// The terms that some record has with their weights, heaviest first. A term adds
+    /// `weight * frequency / (frequency + (base + per_word * length))` to a record's score.
+    pub fn weights(&self) -> impl Iterator<Item = (Term, f32)> {
+        self.terms.iter().map(|own| (own.term, own.weight))
+    }
+
+    /// The `base` and the `per_word` of [`Self::weights`].
+    pub fn base_and_per_word(&self) -> (f32, f32) {
+        (self.saturation.base, self.saturation.per_word)
+    }
+
     /// Leaves these terms out of the share of the query that a record has, unless it has no others.
     pub(crate) fn expect_none_of(&mut self, spare: &TermCounts) {
         let is_spare = |term: Term| spare.frequency(term).is_some();

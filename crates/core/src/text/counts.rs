@@ -11,6 +11,11 @@ pub struct TermCounts {
 }
 
 impl TermCounts {
+    /// Each term, and how often the text has it.
+    pub fn each(&self) -> impl Iterator<Item = (Term, u16)> {
+        self.counts.iter().copied()
+    }
+
     /// How often the text has `term`, if at all.
     #[inline]
     pub fn frequency(&self, term: Term) -> Option<u16> {
