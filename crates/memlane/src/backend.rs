@@ -9,7 +9,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use memlane_core::plumbing::{Candidates, Condition};
-use memlane_core::{Query, Record, Scalar, SearchOptions, SearchResult};
+use memlane_core::{Filter, Query, Record, Scalar, SearchOptions, SearchResult};
 
 use crate::error::Result;
 use crate::remember_options::RememberOptions;
@@ -47,6 +47,8 @@ impl Listing<'_> {
 pub(crate) enum ImportStep {
     /// Stores the record, unless the collection has just the same.
     Put(Record),
+    /// The same, but it takes the place in lists of the one that had its id.
+    PutInPlace(Record),
     /// Moves the stored record with this id to the end of its session.
     Move(String),
 }
@@ -92,6 +94,11 @@ pub(crate) trait Backend: Send + Sync {
     /// The collection's vector space as it is now. It has no model if the collection does not exist.
     fn space(&self) -> Result<Space>;
 
+    /// The space for which to embed a query. It may be out of date, which [`Self::candidates`] tells.
+    fn likely_space(&self) -> Result<Space> {
+        self.space()
+    }
+
     /// Stores valid records whose vectors come from `model`, each in the place of any with its id.
     /// If the options ask for unique ones, a record that has a [twin](Self::twin_of) is left out.
     fn write(
@@ -124,6 +131,9 @@ pub(crate) trait Backend: Send + Sync {
         visit: &mut dyn FnMut(Record) -> ControlFlow<()>,
     ) -> Result<()>;
 
+    /// The number of records that pass `filter` and are current at `now_ms`.
+    fn count(&self, filter: &Filter, now_ms: i64) -> Result<usize>;
+
     /// The keys that differ from `key` at most in case and punctuation, and have one of `values`.
     fn spellings(&self, key: &str, values: &[Scalar]) -> Result<BTreeSet<String>>;
 
@@ -155,7 +165,7 @@ pub(crate) trait Backend: Send + Sync {
         rank: &dyn Fn(&dyn Candidates) -> memlane_core::Result<SearchResult>,
     ) -> Result<Option<SearchResult>>;
 
-    /// Finds and ranks the candidates of many queries, at one moment and in parallel.
+    /// Finds and ranks the candidates of many queries, at one moment.
     fn search_batch(
         &self,
         queries: &[Query],
@@ -175,6 +185,9 @@ pub(crate) trait Backend: Send + Sync {
 
     /// Removes the collection, and counts its records; `None` if it does not exist.
     fn drop_collection(&self) -> Result<Option<usize>>;
+
+    /// As [`Memory::spread`](crate::Memory::spread).
+    fn spread(&self, shards: &[&str]) -> Result<()>;
 
     // The rest concerns the whole store.
 

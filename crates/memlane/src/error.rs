@@ -1,4 +1,4 @@
-//! What can go wrong. A write that fails stores nothing.
+//! What can go wrong. A write that fails stores nothing, unless it is [`Error::Unconfirmed`].
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -125,6 +125,16 @@ pub enum Error {
     NeedsEmbedder(String),
     #[error("the call was interrupted")]
     Interrupted,
+    #[error("{0}")]
+    Url(String),
+    #[error("cannot reach the database: {0}")]
+    Connection(String),
+    #[error("{0}")]
+    Setup(String),
+    #[error(
+        "the database has not confirmed the write, so it may or may not be stored; a repeat with the same ids is safe ({0})"
+    )]
+    Unconfirmed(#[source] Box<Error>),
 }
 
 impl Error {

@@ -1,4 +1,5 @@
-//! Long-term memory for AI agents, in a folder. It needs no server and no API key.
+//! Long-term memory for AI agents, in a folder, which needs no server and no API key; or on
+//! PostgreSQL, by a `postgres://` URL in the folder's place.
 //!
 //! ```
 //! use memlane::{ContextOptions, Embedder, Memory, Record, Role};
@@ -37,6 +38,7 @@ macro_rules! example {
 }
 
 // Imports run one way: no group uses one that stands below it.
+mod address;
 mod collection_name;
 mod error;
 mod forking;
@@ -48,6 +50,7 @@ mod patience;
 mod progress;
 mod remember_options;
 mod reports;
+mod spelling;
 mod time;
 
 mod custom;
@@ -60,7 +63,14 @@ mod space;
 mod vectors;
 
 mod backend;
+mod chains;
+mod copying;
+mod entries;
+mod mirrors;
+
 mod local;
+#[cfg(feature = "postgres")]
+mod postgres;
 
 mod memory;
 
@@ -88,5 +98,5 @@ pub use memlane_embed::{ModelName, ModelSource, Prompts};
 pub use memory::{DEFAULT_RERANKER, ExportOptions, Memory, MemoryBuilder, Update};
 pub use progress::Progress;
 pub use remember_options::RememberOptions;
-pub use reports::{Check, Collection, Exported, NearMiss, Remembered, Session, Stats};
+pub use reports::{Check, Collection, Copied, Exported, NearMiss, Remembered, Session, Stats};
 pub use time::{parse_expiry, parse_time};

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use crate::error::{Error, Result};
 use crate::interruption;
 
-const ANNOUNCE_AFTER: Duration = Duration::from_secs(1);
+pub(crate) const ANNOUNCE_AFTER: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 
 /// The longest that one wait may take.

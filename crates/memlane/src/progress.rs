@@ -15,6 +15,8 @@ pub enum Progress {
     Embedding { done: usize, total: usize },
     /// A call is building this share, from 0 to 1, of a graph.
     Indexing { share: f64 },
+    /// [`Memory::copy_to`](crate::Memory::copy_to) has done this many records.
+    Copying { done: usize },
 }
 
 pub(crate) type Reporter = Arc<dyn Fn(Progress) + Send + Sync>;

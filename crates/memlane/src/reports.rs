@@ -18,9 +18,10 @@ pub struct Stats {
     pub model: Option<String>,
     /// The length of the collection's vectors, once it has one.
     pub dimensions: Option<usize>,
-    /// The size on disk of the database that all collections share, its write-ahead log included.
+    /// The size on disk of the database that all collections share, its write-ahead log included. On
+    /// PostgreSQL, that of the store's tables.
     pub database_bytes: u64,
-    /// The size of the collection's index files on disk.
+    /// The size of the collection's index files on disk. On PostgreSQL, that of the whole store's indexes.
     pub index_bytes: u64,
 }
 
@@ -92,4 +93,18 @@ pub struct Exported {
     pub lost: usize,
     /// Whether the damage hides how many records there were, so that more than `lost` may be missing.
     pub may_have_lost_more: bool,
+}
+
+/// What [`Memory::copy_to`](crate::Memory::copy_to) has done.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Copied {
+    /// The number of collections that had records.
+    pub collections: usize,
+    /// The number of records that the other store lacked.
+    pub added: usize,
+    /// The number of records that it had in another form.
+    pub replaced: usize,
+    /// The number of records that it had already.
+    pub unchanged: usize,
 }

@@ -1,9 +1,9 @@
 //! The one vector space that all of a collection's vectors share.
 
-use memlane_core::Record;
+use memlane_core::{Metric, Record};
 
 use crate::embedder::{NO_MODEL, check_same_model};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Space {
@@ -28,6 +28,17 @@ impl Space {
         }
         Ok(Self { model: Some(model.into()), dimensions })
     }
+}
+
+/// Finds damage that leaves a record readable, but not valid.
+pub(crate) fn check_stored(record: &Record, space: &Space) -> Result<()> {
+    let fits = |vector: &Vec<f32>| Some(vector.len()) == space.dimensions;
+    let fault = match record.validate(Metric::Cosine) {
+        Ok(()) if record.embeddings.iter().all(fits) => return Ok(()),
+        Ok(()) => "its vectors have the wrong size".into(),
+        Err(cause) => cause.to_string(),
+    };
+    Err(Error::Damaged(format!("record {:?}: {fault}", record.id)))
 }
 
 pub(crate) fn check_dimensions(expected: usize, actual: usize) -> Result<()> {

@@ -1,12 +1,14 @@
 //! The command line.
 
 use std::env;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use crate::{ContextOptions, DEFAULT_COLLECTION, Embedder, Hit, Ranking, TimeZone, limits};
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand};
 
+use crate::address::is_url;
 use crate::command::labels::{Current, Filters, Labels};
 use crate::command::ranking_flags::{Diversity, Rerank};
 use crate::command::screen::misuse;
@@ -16,7 +18,7 @@ use crate::command::{import, values};
 #[derive(Parser)]
 #[command(name = "memlane", version)]
 pub struct Cli {
-    /// The store's folder [env: MEMLANE_STORE] [default: in your data folder]
+    /// The store's folder, or a postgres:// URL [env: MEMLANE_STORE] [default: in your data folder]
     #[arg(long, global = true, value_name = "DIR", help_heading = "Store")]
     store: Option<PathBuf>,
     /// The collection, such as one user's [env: MEMLANE_COLLECTION] [default: default]
@@ -40,7 +42,33 @@ pub struct Cli {
 
 // An empty variable counts as unset, which clap does not offer.
 impl Cli {
+    /// Parses the command line. A usage error repeats what was typed, so it is made without any URL.
+    pub fn read(arguments: Vec<OsString>) -> Self {
+        let hidden = |argument: &OsString| {
+            let text = argument.to_string_lossy();
+            let flag = text.find('=').filter(|_| text.starts_with("--")).map_or(0, |at| at + 1);
+            match is_url(text[flag..].as_ref()) {
+                true => format!("{}postgres://...", &text[..flag]).into(),
+                false => argument.clone(),
+            }
+        };
+        Self::try_parse_from(&arguments).unwrap_or_else(|misuse| {
+            Self::try_parse_from(arguments.iter().map(hidden)).err().unwrap_or(misuse).exit()
+        })
+    }
+
+    /// Whether the flag names a collection. The variable alone does not narrow a copy.
+    pub fn names_collection(&self) -> bool {
+        self.collection.is_some()
+    }
+
     pub fn store(&self) -> Option<PathBuf> {
+        if let Command::Copy { from, .. } = &self.command {
+            if self.store.is_some() {
+                misuse("copy takes no --store, as it names both stores");
+            }
+            return Some(from.clone());
+        }
         self.store
             .clone()
             .or(env::var_os("MEMLANE_STORE").filter(|path| !path.is_empty()).map(Into::into))
@@ -142,6 +170,14 @@ pub enum Command {
     Backup {
         #[arg(value_name = "DIR")]
         folder: PathBuf,
+    },
+    /// Copy a store, or only --collection, into another; each is a folder or a postgres:// URL
+    Copy { from: PathBuf, to: PathBuf },
+    /// Spread a collection on PostgreSQL over other servers, as hash partitions
+    Spread {
+        /// A postgres:// URL for each shard
+        #[arg(value_name = "URL", required = true)]
+        shards: Vec<String>,
     },
     /// Give every record of the collection new vectors, from --embedder
     Reembed,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::{Embedder, ExportOptions, Memory};
+use crate::{Copied, Embedder, ExportOptions, Memory};
 use anyhow::{Context, Result, ensure};
 use memlane_formats::printable;
 
@@ -26,6 +26,30 @@ pub fn export(memory: &Memory, flags: &flags::Export) -> Result<()> {
 pub fn backup(memory: &Memory, folder: &Path) -> Result<()> {
     memory.backup(folder)?;
     Ok(print(&printable(&format!("backed up to {}", folder.display())))?)
+}
+
+pub fn copy(from: &Memory, to: &Path, only_collection: bool, screen: &Screen) -> Result<()> {
+    ensure!(
+        !only_collection || from.exists()?,
+        "there is no collection {:?}",
+        from.collection_name()
+    );
+    let to = Memory::builder().progress(screen.reporter()).open(to)?;
+    let copied = if only_collection { from.copy_collection_to(&to) } else { from.copy_to(&to) };
+    let Copied { collections, added, replaced, unchanged } =
+        copied.context("the copy has stopped; run again, it keeps what it has stored")?;
+    screen.clear();
+    Ok(print(&printable(&format!(
+        "copied {} to {}: {added} added, {replaced} replaced, {unchanged} already there",
+        counted(collections, "collection"),
+        to.folder().display()
+    )))?)
+}
+
+pub fn spread(memory: &Memory, shards: &[String]) -> Result<()> {
+    memory.spread(shards)?;
+    let (name, shards) = (memory.collection_name(), counted(shards.len(), "shard"));
+    Ok(print(&printable(&format!("{name} is spread over {shards}")))?)
 }
 
 pub fn drop(memory: &Memory, name: &str) -> Result<()> {

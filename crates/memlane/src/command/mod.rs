@@ -20,14 +20,13 @@ use std::path::Path;
 
 use crate::{Error, Memory, MemoryBuilder};
 use anyhow::{Context, Result};
-use clap::Parser;
 use flags::{Cli, Command};
 use screen::{Screen, in_one_line, say};
 
 /// Runs the command, whose own name is the first of `arguments`, and returns its exit status. After
 /// `--help` or a usage error it ends the process itself.
 pub fn run_command(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let Err(error) = run(Cli::parse_from(arguments)) else { return 0 };
+    let Err(error) = run(Cli::read(arguments.into_iter().collect())) else { return 0 };
     let output = match error.downcast_ref() {
         Some(Error::Output(cause)) => Some(cause),
         _ => error.downcast_ref::<std::io::Error>(),
@@ -44,7 +43,10 @@ fn run(cli: Cli) -> Result<()> {
     let (store, embedder) = (cli.store(), cli.embedder());
     let writes = matches!(
         cli.command,
-        Command::Add(_) | Command::Import(_) | Command::Mcp { read_only: false, .. }
+        Command::Add(_)
+            | Command::Import(_)
+            | Command::Spread { .. }
+            | Command::Mcp { read_only: false, .. }
     );
     // A mistyped folder should not look like an empty memory.
     let mut builder =
@@ -52,6 +54,7 @@ fn run(cli: Cli) -> Result<()> {
     let folder = store.or_else(Memory::default_folder);
     let folder = folder.context("found no data folder for this user; give --store")?;
     let is_dry_run = matches!(&cli.command, Command::Import(flags) if flags.dry_run);
+    builder.upgrades = !is_dry_run;
     let screen = Screen::new();
     screen.show_warnings();
     builder = builder.progress(screen.reporter());
@@ -85,6 +88,7 @@ fn run(cli: Cli) -> Result<()> {
             memory.collection_name()
         ));
     }
+    let names_collection = cli.names_collection();
     match cli.command {
         Command::Add(flags) => writing::add(&memory, flags),
         Command::Update(flags) => writing::update(&memory, flags),
@@ -103,6 +107,8 @@ fn run(cli: Cli) -> Result<()> {
         Command::Stats { json } => listing::stats(&memory, json),
         Command::Export(flags) => maintenance::export(&memory, &flags),
         Command::Backup { folder } => maintenance::backup(&memory, &folder),
+        Command::Copy { to, .. } => maintenance::copy(&memory, &to, names_collection, &screen),
+        Command::Spread { shards } => maintenance::spread(&memory, &shards),
         Command::Drop { name } => maintenance::drop(&memory, &name),
         Command::Check => maintenance::check(&memory, &screen),
         Command::Reembed => maintenance::reembed(&mut memory, embedder, &screen),
@@ -122,6 +128,7 @@ fn is_about_other_collections(command: &Command) -> bool {
     match command {
         Import(flags) => flags.all_collections || flags.collection_from.is_some(),
         Export(flags) => flags.all_collections,
+        Copy { .. } | Spread { .. } => true,
         _ => matches!(command, Collections { .. } | Drop { .. } | Check | Backup { .. } | Compact),
     }
 }
@@ -135,6 +142,6 @@ fn reads_collection(command: &Command) -> bool {
         // A salvage must not depend on the list of collections, which may be what is damaged.
         Export(flags) => !flags.all_collections && !flags.salvage,
         Add(_) | Import(_) | Collections { .. } | Drop { .. } | Check | Backup { .. } => false,
-        Compact | Mcp { .. } => false,
+        Copy { .. } | Spread { .. } | Compact | Mcp { .. } => false,
     }
 }

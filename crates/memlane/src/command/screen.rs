@@ -173,6 +173,7 @@ impl Screen {
             Progress::Embedding { done, total } => {
                 line.set_message(format!("embedding: {done} of {total}"))
             }
+            Progress::Copying { done } => line.set_message(format!("copying: {done} records")),
             Progress::Indexing { share } => {
                 line.set_message(format!("indexing: {:.0}%", 100.0 * share))
             }

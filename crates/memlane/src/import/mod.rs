@@ -23,6 +23,7 @@ pub use options::ImportOptions;
 pub use report::{ImportEvent, ImportReport};
 use tally::Tally;
 
+use crate::address::refuse_url;
 use crate::error::{Error, Result};
 use crate::memory::Memory;
 
@@ -49,6 +50,7 @@ impl Memory {
         mut observe: impl FnMut(ImportEvent<'_>),
     ) -> Result<ImportReport> {
         let path = path.as_ref();
+        refuse_url(path)?;
         let mut tally = Tally::new(path, &mut observe);
         let outcome = match path.is_dir() {
             true => import_folder(self, path, options, &mut tally),

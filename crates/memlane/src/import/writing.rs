@@ -18,7 +18,7 @@ pub(super) fn model_of(
     space: &Space,
 ) -> Result<String> {
     let mut records = steps.iter().filter_map(|step| match step {
-        ImportStep::Put(record) => Some(record),
+        ImportStep::Put(record) | ImportStep::PutInPlace(record) => Some(record),
         ImportStep::Move(_) => None,
     });
     let model = vectors.model_of(records.clone(), label, space)?;
@@ -33,7 +33,7 @@ pub(super) fn embed(vectors: &Vectors, groups: &mut [ImportGroup]) -> Result<()>
     let mut by_model = BTreeMap::<&str, Vec<&mut Record>>::new();
     for ImportGroup { model, steps, .. } in groups {
         by_model.entry(model).or_default().extend(steps.iter_mut().filter_map(|step| match step {
-            ImportStep::Put(record) => Some(record),
+            ImportStep::Put(record) | ImportStep::PutInPlace(record) => Some(record),
             ImportStep::Move(_) => None,
         }));
     }

@@ -8,17 +8,16 @@ use std::ops::ControlFlow::{self, Continue};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use database::{Database, Moment, Source, Stored, Write};
+use database::{Database, Moment, Write};
 use index::Indexes;
-use memlane_core::plumbing::{Candidates, Condition};
-use memlane_core::{Query, Record, Scalar, SearchOptions, SearchResult};
+use memlane_core::plumbing::{Candidates, Condition, current_condition_of};
+use memlane_core::{Filter, Query, Record, Scalar, SearchOptions, SearchResult};
 
-use crate::backend::{
-    Backend, FileSummary, ImportGroup, ImportStep, Imported, ImportedFile, Listing, Visitor,
-};
+use crate::backend::{Backend, FileSummary, ImportGroup, Imported, ImportedFile, Listing, Visitor};
+use crate::chains::Chains;
+use crate::entries::Entries;
 use crate::error::{Error, Result, shown};
 use crate::home::expand_home;
-use crate::interruption;
 use crate::patience::Patience;
 use crate::progress::Reporter;
 use crate::remember_options::RememberOptions;
@@ -55,6 +54,7 @@ impl Local {
         folder: &Path,
         name: &str,
         create: bool,
+        upgrades: bool,
         patience: Patience,
         progress: Reporter,
     ) -> Result<Self> {
@@ -62,10 +62,29 @@ impl Local {
         let database =
             Arc::new(Database::open(&folder, create, !index::any_in(&folder), patience)?);
         let indexes = Arc::new(Indexes::new(database.clone(), progress));
-        if database.upgrade()? {
+        if upgrades && database.upgrade()? {
             indexes.upkeep.after_migration();
         }
         Ok(Self { database, indexes, name: name.into() })
+    }
+
+    /// Makes `folder` a store that `fill` has written. Like a backup, it is whole or has no database.
+    #[cfg(feature = "postgres")]
+    pub fn make_whole(
+        folder: &Path,
+        patience: Patience,
+        fill: impl FnOnce(&Self) -> Result<()>,
+    ) -> Result<()> {
+        if database::exists_in(folder) {
+            return Err(Error::BackupExists(folder.to_owned()));
+        }
+        let in_folder =
+            |()| tempfile::Builder::new().prefix("unfinished-backup-").tempdir_in(folder);
+        let draft = memlane_embed::create_private_dir(folder)
+            .and_then(in_folder)
+            .map_err(Error::io(folder))?;
+        let copy = Self::open(draft.path(), "", true, true, patience, Arc::new(|_| ()))?;
+        fill(&copy).and_then(|()| copy.backup(folder))
     }
 
     pub fn folder(&self) -> &Path {
@@ -91,14 +110,6 @@ impl Local {
     }
 }
 
-/// Stores a record whose vectors come from `model`. Another process may have changed the
-/// collection's space since the record was embedded.
-fn put(write: &mut Write, model: &str, record: &Record, source: Source) -> Result<Stored> {
-    interruption::check()?;
-    write.set_space(write.head.space.with(model, record)?)?;
-    write.put(record, source)
-}
-
 impl Backend for Local {
     fn space(&self) -> Result<Space> {
         Ok(self.database.head(&self.name)?.space)
@@ -110,32 +121,11 @@ impl Backend for Local {
         records: &[Record],
         options: &RememberOptions,
     ) -> Result<Vec<Remembered>> {
-        let source = if options.in_place { Source::CallerInPlace } else { Source::Caller };
-        self.change(|write| {
-            let remember = |record: &Record| {
-                if options.unique
-                    && let Some(id) = write.twin_of(record)?
-                {
-                    return Ok(Remembered { id, was_known: true, replaced: None });
-                }
-                let replaced = match put(write, model, record, source)? {
-                    Stored::Replaced(old) => Some(old),
-                    Stored::Added | Stored::Unchanged => None,
-                };
-                Ok(Remembered { id: record.id.clone(), was_known: false, replaced })
-            };
-            records.iter().map(remember).collect()
-        })
+        self.change(|write| records.iter().map(|own| write.remember(model, own, options)).collect())
     }
 
     fn update(&self, model: &str, before: &Record, after: &Record) -> Result<bool> {
-        self.change(|write| {
-            let is_updated = write.update(before, after)?;
-            if is_updated {
-                write.set_space(write.head.space.with(model, after)?)?;
-            }
-            Ok(is_updated)
-        })
+        self.change(|write| write.update(model, before, after))
     }
 
     fn forget(&self, ids: Option<&[String]>, condition: Condition) -> Result<usize> {
@@ -176,6 +166,19 @@ impl Backend for Local {
         visit: &mut dyn FnMut(Record) -> ControlFlow<()>,
     ) -> Result<()> {
         self.read(|moment| moment.list(listing, |record| Ok(visit(record))))
+    }
+
+    fn count(&self, filter: &Filter, now_ms: i64) -> Result<usize> {
+        if *filter == Filter::new() {
+            return self.read(|moment| moment.count_current());
+        }
+        let (condition, mut count) = (current_condition_of(filter, now_ms), 0);
+        let listing = Listing { session: filter.session_id.as_deref(), ..Listing::new(condition) };
+        self.list(&listing, &mut |_| {
+            count += 1;
+            Continue(())
+        })?;
+        Ok(count)
     }
 
     fn spellings(&self, key: &str, values: &[Scalar]) -> Result<BTreeSet<String>> {
@@ -290,6 +293,12 @@ impl Backend for Local {
         Ok(dropped)
     }
 
+    fn spread(&self, _: &[&str]) -> Result<()> {
+        let advice =
+            "only a collection on PostgreSQL can be spread; `memlane copy` moves a store there";
+        Err(Error::Url(advice.into()))
+    }
+
     fn collection(&self, name: &str) -> Box<dyn Backend> {
         Box::new(Self {
             database: self.database.clone(),
@@ -321,15 +330,7 @@ impl Backend for Local {
     fn import(&self, groups: &[ImportGroup]) -> Result<Imported> {
         let mut imported = Imported::default();
         let mut apply = |write: &mut Write, group: &ImportGroup| {
-            group.steps.iter().try_for_each(|step| match step {
-                ImportStep::Move(id) => write.move_to_end(id),
-                ImportStep::Put(record) => {
-                    put(write, &group.model, record, Source::File).map(|stored| {
-                        imported.added += usize::from(matches!(stored, Stored::Added));
-                        imported.replaced += usize::from(matches!(stored, Stored::Replaced(_)));
-                    })
-                }
-            })
+            group.steps.iter().try_for_each(|step| write.import(&group.model, step, &mut imported))
         };
         let seqs: Vec<((), i64)> = self.database.transact(|all| {
             groups

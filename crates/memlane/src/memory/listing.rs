@@ -109,15 +109,8 @@ impl Memory {
     /// assert_eq!(memory.count(&good)?, 2);
     #[doc = example!(end)]
     pub fn count(&self, filter: &Filter) -> Result<usize> {
-        if *filter == Filter::new() {
-            return Ok(self.stats()?.records);
-        }
-        let mut count = 0;
-        self.for_each(filter, None, |_| {
-            count += 1;
-            Continue(())
-        })?;
-        Ok(count)
+        validate_filter(filter)?;
+        self.backend.count(filter, clock_ms())
     }
 
     /// The sessions of the current records that pass `filter`, in the order in which they began.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Memory;
+use crate::address::refuse_url;
 use crate::embedder::Embedder;
 use crate::error::Result;
 use crate::home::expand_home;
@@ -43,6 +44,7 @@ impl Memory {
     /// assert_eq!(Memory::open(folder.path().join("monday"))?.stats()?.records, 1);
     #[doc = example!(end)]
     pub fn backup(&self, folder: impl AsRef<Path>) -> Result<()> {
+        refuse_url(folder.as_ref())?;
         self.backend.backup(&expand_home(folder.as_ref())?)
     }
 

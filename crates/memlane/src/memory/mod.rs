@@ -5,6 +5,7 @@ mod embedding;
 mod exporting;
 mod listing;
 mod maintenance;
+mod moving;
 mod near_misses;
 mod reranking;
 mod searching;
@@ -21,16 +22,17 @@ pub use exporting::ExportOptions;
 pub use reranking::DEFAULT_RERANKER;
 pub use updating::Update;
 
+use crate::address::is_url;
 use crate::backend::Backend;
 use crate::collection_name::{DEFAULT_COLLECTION, check_collection_name};
 use crate::embedder::Embedder;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::local::Local;
 use crate::patience::Patience;
 use crate::progress::{Progress, Reporter};
 use crate::vectors::Vectors;
 
-/// One collection of a store in a folder. Share it between threads by reference or in an `Arc`.
+/// One collection of a store in a folder or a database. Share it between threads by reference or in an `Arc`.
 ///
 /// No call sees or changes a record of another collection, unless it says that it is about the whole
 /// store. [`Self::collection`] leads to the others. Dropping the last of them waits for any work on
@@ -51,6 +53,8 @@ pub struct MemoryBuilder {
     collection: String,
     embedder: Option<Embedder>,
     create: bool,
+    /// Whether a store of an older format is upgraded on opening, and not only by the first write.
+    pub(crate) upgrades: bool,
     max_wait: Duration,
     time_zone: Option<TimeZone>,
     progress: Reporter,
@@ -94,18 +98,18 @@ impl MemoryBuilder {
     /// Like [`Self::open`], but does not hold the embedder against this collection's model until it
     /// is used. That suits a memory which only leads to [other collections](Memory::collection).
     pub fn open_unchecked(self, folder: impl AsRef<Path>) -> Result<Memory> {
-        let Self { collection, embedder, create, max_wait, time_zone, progress } = self;
+        let Self { collection, embedder, create, upgrades, max_wait, time_zone, progress } = self;
         check_collection_name(&collection)?;
         let vectors = Vectors::new(embedder.as_ref(), progress.clone())?;
-        let local = Local::open(
-            folder.as_ref(),
-            &collection,
-            create,
-            Patience(max_wait),
-            progress.clone(),
-        )?;
-        let folder = local.folder().into();
-        Ok(Memory { folder, collection, backend: Box::new(local), vectors, time_zone, progress })
+        let (store, patience) = (folder.as_ref(), Patience(max_wait));
+        let (folder, backend): (_, Box<dyn Backend>) = if is_url(store) {
+            connect(store, &collection, create, patience)?
+        } else {
+            let local =
+                Local::open(store, &collection, create, upgrades, patience, progress.clone())?;
+            (local.folder().into(), Box::new(local))
+        };
+        Ok(Memory { folder, collection, backend, vectors, time_zone, progress })
     }
 
     /// Opens the store. A leading `~` in `folder` is the home folder. The index and the model load
@@ -115,8 +119,26 @@ impl MemoryBuilder {
     }
 }
 
+/// The URL without its password, and the back end.
+#[cfg(feature = "postgres")]
+fn connect(
+    url: &Path,
+    name: &str,
+    create: bool,
+    patience: Patience,
+) -> Result<(PathBuf, Box<dyn Backend>)> {
+    let url = url.to_str().ok_or_else(|| Error::Url("the database's URL is not UTF-8".into()))?;
+    let postgres = crate::postgres::Postgres::open(url, name, create, patience)?;
+    Ok((postgres.shown().into(), Box::new(postgres)))
+}
+
+#[cfg(not(feature = "postgres"))]
+fn connect(_: &Path, _: &str, _: bool, _: Patience) -> Result<(PathBuf, Box<dyn Backend>)> {
+    Err(Error::Url("this memlane was built without its Cargo feature `postgres`".into()))
+}
+
 impl Memory {
-    /// Opens the store in `folder`, or makes one.
+    /// Opens the store in `folder`, or makes one. A `postgres://` URL opens one in that database.
     ///
     /// ```
     /// # let folder = tempfile::tempdir()?;
@@ -141,6 +163,7 @@ impl Memory {
             collection: DEFAULT_COLLECTION.into(),
             embedder: None,
             create: true,
+            upgrades: true,
             max_wait: Duration::from_secs(120),
             time_zone: None,
             progress: Arc::new(|_| ()),
@@ -175,7 +198,7 @@ impl Memory {
         Some(memlane_embed::user_data_dir()?.join("memlane").join("store"))
     }
 
-    /// The store's folder, as an absolute path.
+    /// The store's folder, as an absolute path; or its URL, without any password.
     ///
     #[doc = example!()]
     /// assert!(memory.folder().join("memlane.db").exists());

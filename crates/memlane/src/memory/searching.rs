@@ -83,12 +83,21 @@ impl Memory {
     ) -> Result<Option<T>> {
         validate_options(options)?;
         let branch = branch_of(options);
+        let mut space = self.backend.likely_space()?;
         // It comes round again only if the collection's space has changed since they were embedded.
         loop {
-            let space = self.backend.space()?;
             // All threads share one embedding, which gains more than running BM25 beside it would.
             let embed = || self.vectors.embed_queries(queries, branch, &space);
-            let mut queries = run_model(options, embed)?;
+            let mut queries = match run_model(options, embed) {
+                Ok(queries) => queries,
+                Err(failure) => match self.backend.space() {
+                    Ok(latest) if latest != space => {
+                        space = latest;
+                        continue;
+                    }
+                    _ => return Err(failure),
+                },
+            };
             if let Some(zone) = self.time_zone() {
                 queries
                     .to_mut()
@@ -101,6 +110,7 @@ impl Memory {
             if let Some(found) = search(&queries, &space)? {
                 return Ok(Some(found));
             }
+            space = self.backend.space()?;
         }
     }
 

@@ -215,7 +215,7 @@ fn assert_agrees(memory: &Memory, model: &mut Model, rng: &mut Pcg64) {
 
 #[test]
 fn no_call_sees_or_changes_another_collection_and_each_agrees_with_its_model() {
-    let (folder, mut rng) = (Folder::new(), Pcg64::seed_from_u64(11));
+    let (folder, mut rng) = (Folder::any(), Pcg64::seed_from_u64(11));
     let (mut stores, mut models) =
         ([folder.open(), folder.open()], NAMES.map(|_| Model::default()));
     let mut refusals = 0;
@@ -241,7 +241,7 @@ fn no_call_sees_or_changes_another_collection_and_each_agrees_with_its_model() {
         "{stored}, {refusals}"
     );
 
-    let (copy, whole) = (Folder::new(), ExportOptions::new().all_collections(true));
+    let (copy, whole) = (Folder::any(), ExportOptions::new().all_collections(true));
     stores[0].export_with(File::create(copy.path("all")).unwrap(), &whole).unwrap();
     let report = copy
         .open()
@@ -253,7 +253,7 @@ fn no_call_sees_or_changes_another_collection_and_each_agrees_with_its_model() {
 
 #[test]
 fn each_collection_has_its_own_model_and_keyword_statistics() {
-    let (folder, alone) = (Folder::new(), Folder::new());
+    let (folder, alone) = (Folder::any(), Folder::any());
     for store in [&folder, &alone] {
         store.run("--collection ada --embedder openai:a-8 add kiwi+tart --time 2020-01-01 --id 1");
         store.run("--collection ada add plum+tart --time 2020-01-01 --id 2");

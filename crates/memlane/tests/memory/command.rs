@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::run::{Folder, assert_says, succeeded};
 
 fn filled() -> Folder {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let labels = "--role tool_output --tool db --session s --agent a --meta n=7 --meta t=\"7\"";
     let added = folder.run(&format!(
         "--embedder none add kiwi+old --id one --time 2020-01-01 --importance 0.9 {labels}"
@@ -92,7 +92,7 @@ fn misuse_is_explained_and_changes_nothing() {
 
 #[test]
 fn four_spellings_of_a_time_are_one_instant_in_any_zone() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let times =
         ["1772323200", "1772323200000", "2026-03-01T00:00:00Z", "2026-03-01T09:00:00+09:00"];
     for (time, zone) in times.into_iter().zip(["UTC0", "JST-9", "PST8", "NZST-12"]) {
@@ -114,7 +114,7 @@ fn four_spellings_of_a_time_are_one_instant_in_any_zone() {
 
 #[test]
 fn stored_text_cannot_drive_a_terminal_or_the_database() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let nasty = "kiwi'); DROP TABLE records; --\x1b[2J\u{9b}1m\u{202e}".replace(' ', "+");
     folder.run(&format!(
         "--embedder none add {nasty} --id {nasty} --session {nasty} --meta {nasty}={nasty}"
@@ -145,7 +145,7 @@ fn the_default_store_is_in_the_users_data_folder() {
 #[test]
 #[cfg(unix)]
 fn a_tilde_is_the_home_folder_unless_a_store_is_under_a_folder_of_that_name() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let run = |line| folder.command(line).env("HOME", folder.path("home")).output().unwrap();
     succeeded(run("--store ~/mem --embedder none add at+home"));
     succeeded(run("--store ~/mem backup ~/copy"));
@@ -161,7 +161,7 @@ fn a_tilde_is_the_home_folder_unless_a_store_is_under_a_folder_of_that_name() {
 #[test]
 fn a_long_hit_is_cut_only_at_its_ends_and_each_cut_is_marked() {
     for embedder in ["none", "openai:a-8"] {
-        let folder = Folder::new();
+        let folder = Folder::any();
         for (before, after) in [(48, 48), (0, 400), (400, 0), (3, 3), (29, 29), (900, 900)] {
             let words =
                 |letter, count| String::from_iter((0..count).map(|n| format!(" {letter}{n:03}")));

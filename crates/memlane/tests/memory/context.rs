@@ -12,7 +12,7 @@ const MARCH_1: i64 = 1_772_323_200_000;
 
 #[test]
 fn the_last_turns_follow_older_memories_and_nothing_repeats() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let memory = folder.open();
     let said = |text: &str, session: &str| {
         Record::new(text).with_session(session).with_timestamp_ms(MARCH_1)
@@ -75,7 +75,7 @@ fn no_budget_is_exceeded_under_any_counter_and_turns_stay_whole() {
 
 #[test]
 fn a_text_or_a_label_cannot_pose_as_structure() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let memory = folder.open();
     for (line_break, number) in
         ["\n", "\r", "\u{2028}", "\u{85}", "\u{b}", "\x1b[1G"].into_iter().zip(0..)
@@ -92,7 +92,7 @@ fn a_text_or_a_label_cannot_pose_as_structure() {
 
 #[test]
 fn a_large_context_counts_each_byte_only_a_few_times() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let memory = folder.open();
     let turn =
         |n: usize| Record::new(format!("kiwi {n} {}", "word ".repeat(n % 50))).with_session("s");

@@ -20,7 +20,7 @@ fn requests(folder: &Folder) -> Vec<(String, Vec<String>)> {
 
 #[test]
 fn another_model_is_refused_by_name_until_the_store_is_reembedded() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     folder
         .write("in", &String::from_iter((0..600).map(|n| format!("{{\"text\":\"note {n}\"}}\n"))));
     folder.run("--embedder openai:a-8 import in");
@@ -81,7 +81,7 @@ fn passing_failures_are_retried_and_others_store_nothing_and_show_no_key() {
 
 #[test]
 fn requests_keep_the_limits_and_survive_a_stall_and_a_smaller_server() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let endpoint = OpenAi::new(&folder.endpoint.url, None, "a-8", Duration::from_secs(3));
     let long = String::from_iter((0..60_000).map(|n| format!("猫{n}{}", [" ", ""][n / 3_000 % 2])));
     let texts =
@@ -100,10 +100,10 @@ fn requests_keep_the_limits_and_survive_a_stall_and_a_smaller_server() {
 
 #[test]
 fn a_search_that_has_no_use_for_a_vector_calls_no_embedder() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     // This model cannot be loaded, so any call of it fails.
     folder.write("in", r#"{"text":"kiwi","embedding":[1,2],"embedding_model":"dir:/gone#0"}"#);
-    let memory = Memory::open(folder.path("store")).unwrap();
+    let memory = Memory::open(folder.store()).unwrap();
     let hits = |branch| {
         let found = memory.search(&Query::new("kiwi"), &SearchOptions::new().branch(branch));
         found.map(|found| found.hits.len())

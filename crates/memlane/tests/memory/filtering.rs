@@ -1,7 +1,7 @@
 //! Filters in SQL, and through the command.
 
 #[path = "../../../core/tests/engine/where_model.rs"]
-mod where_model;
+pub mod where_model;
 
 use memlane::{ExportOptions, Filter, Record};
 use rand::prelude::*;
@@ -18,7 +18,7 @@ fn ids(records: Vec<Record>) -> Vec<String> {
 fn random_filters_list_count_export_and_forget_what_a_naive_evaluator_passes() {
     // In the small store every lookup is tried at once. In the large one, broad filters start as scans.
     for (seed, size, filters) in [(1, 150, 700), (2, 1_500, 120)] {
-        let (folder, mut generator) = (Folder::new(), WhereGenerator::new(seed));
+        let (folder, mut generator) = (Folder::any(), WhereGenerator::new(seed));
         let mut samples = Vec::from_iter((0..size).map(|_| generator.sample()));
         let lines = samples.iter().map(|own| {
             memlane::Scalar::from(memlane_formats::record_json(&own.record)).to_json() + "\n"
@@ -96,7 +96,7 @@ fn a_narrow_filter_reads_no_other_record() {
 
 #[test]
 fn metadata_comes_back_as_it_went_in_and_every_filter_flag_applies() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let metadata = r#"{"a":{"b":[1.0,null]},"big":123456789012345678901234567890,"tags":["ops"]}"#;
     folder.run(&format!(
         "--embedder none add kiwi --id 1 --role user --tool x --metadata {metadata}"
@@ -145,7 +145,7 @@ fn metadata_comes_back_as_it_went_in_and_every_filter_flag_applies() {
 
 #[test]
 fn forgetting_a_user_names_the_records_that_spell_the_user_otherwise() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     folder.write("a", "text,user_id\nfrom pandas,1007.0\n");
     folder.write("b", "text,User Id\nfrom a sheet,1007\nanother user,1008\n");
     folder.write("c", "text,user_id\nplain,1007\n");

@@ -5,8 +5,20 @@ use std::collections::BTreeSet;
 use crate::run::{Folder, assert_says};
 
 #[test]
+fn a_dry_run_leaves_a_store_of_format_1_as_it_is() {
+    let folder = crate::formats::store_of_format(1);
+    std::fs::create_dir(folder.path("in")).unwrap();
+    folder
+        .write("in/a.jsonl", r#"{"id":"full","content":"other"} [{"role":"user","content":"hi"}]"#);
+    folder.write("in/b.md", "- noted");
+    let before = folder.contents();
+    assert_says(&folder.run("import in --dry-run --prune"), &["2 added, 1 replaced"]);
+    assert!(folder.contents() == before);
+}
+
+#[test]
 fn bad_lines_are_named_the_rest_is_stored_and_a_mended_file_adds_only_them() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let file =
         "{\"text\":\"a\"}\n{\"text\":\"b\n{\"text\":\"a\"}\n{\"text\":\"c\",\"role\":\"boss\"}\n";
     folder.write("in", file);
@@ -22,7 +34,7 @@ fn bad_lines_are_named_the_rest_is_stored_and_a_mended_file_adds_only_them() {
 
 #[test]
 fn an_import_that_the_embedder_interrupts_is_finished_without_duplicates_or_repeated_work() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let line = |n| {
         format!(
             "{{\"messages\":[{{\"role\":\"user\",\"content\":\"{n} {}\"}}]}}\n",
@@ -55,7 +67,7 @@ fn an_import_that_the_embedder_interrupts_is_finished_without_duplicates_or_repe
 #[test]
 fn an_export_gives_the_same_store_with_its_vectors_and_their_model() {
     for embedder in ["openai:a-16", "none"] {
-        let (from, to) = (Folder::new(), Folder::new());
+        let (from, to) = (Folder::any(), Folder::any());
         let long = "many+words+".repeat(500);
         from.run(&format!(
             "--embedder {embedder} add {long} --meta f=0.1 --meta b=true --importance 0.3"
@@ -74,7 +86,7 @@ fn an_export_gives_the_same_store_with_its_vectors_and_their_model() {
 
 #[test]
 fn supplied_vectors_join_an_embedders_only_if_it_is_named_as_their_source() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     folder.write("own", r#"{"text":"a","embedding":[1,2]}"#);
     folder.write("other", r#"{"text":"b","embedding":[1,2],"embedding_model":"big"}"#);
     assert_says(&folder.fail(1, "--embedder openai:a-4 import own"), &["has 2 dimensions"]);
@@ -120,7 +132,7 @@ fn sessions(folder: &Folder) -> Vec<String> {
 
 #[test]
 fn a_log_that_comes_again_continues_its_own_session_and_no_other() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let import = |texts| {
         folder.write("in", &chat(texts));
         folder.command("--embedder none import in").output().unwrap().status.success()
@@ -137,7 +149,7 @@ fn a_log_that_comes_again_continues_its_own_session_and_no_other() {
 
 #[test]
 fn values_around_a_conversation_may_change_but_its_owner_may_not() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     for (user, count, texts) in [("u1", 2, "a b"), ("u1", 3, "a b c"), ("u2", 2, "a b")] {
         folder.write(
             "in",
@@ -150,7 +162,7 @@ fn values_around_a_conversation_may_change_but_its_owner_may_not() {
 
 #[test]
 fn a_file_in_another_encoding_is_read_once_that_is_named() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     std::fs::write(folder.path("in"), b"text\nM\xfcnchen\n").unwrap();
     assert_says(&folder.fail(1, "--embedder none import in"), &["line 2", "--encoding"]);
     assert_says(&folder.fail(2, "import in --encoding runes"), &["--encoding", "windows-1252"]);
@@ -175,7 +187,7 @@ fn a_record_in_the_flat_form_of_the_first_release_is_already_there() {
 {"content":"hi","id":"tc94a49f109dc29df","importance":0.5,"metadata":{"email":"a","tags":"[\"a\"]"},"role":"user","session_id":"1","embedding_model":"none"}
 {"content":"hi","id":"t92541662430c7e7e","importance":0.5,"metadata":{"email":"b","tags":"[\"a\"]"},"role":"user","session_id":"1","embedding_model":"none"}
 {"content":"hi","id":"tf68f9b14e4bbf559","importance":0.5,"metadata":{"expires_ms":99999999999999,"message_id":"1","user_id":"123456789012345678901"},"role":"user","session_id":"chat-ad967ebba883","embedding_model":"none"}"#;
-    let folder = Folder::new();
+    let folder = Folder::any();
     folder.write("in", file);
     folder.write("export", export);
     folder.run("import export");
@@ -184,7 +196,7 @@ fn a_record_in_the_flat_form_of_the_first_release_is_already_there() {
 
 #[test]
 fn a_number_that_is_spelt_otherwise_replaces_its_record() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     for (number, tally) in [("[1]", "1 added"), ("[1.0]", "1 replaced"), ("[1.0]", "1 already")] {
         folder.write("in", &format!(r#"{{"id":"a","text":"a","metadata":{{"n":{number}}}}}"#));
         assert_says(&folder.run("--embedder none import in"), &[tally]);
@@ -194,7 +206,7 @@ fn a_number_that_is_spelt_otherwise_replaces_its_record() {
 
 #[test]
 fn labels_and_a_time_fill_gaps_and_a_rerun_changes_nothing() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let own = r#"{"text":"own","role":"ai","tool":"t","agent":"a","timestamp_ms":5,"k":"own"}"#;
     folder.write("in", &format!("{{\"text\":\"bare\"}}\n{own}\n{}", chat("hi")));
     let import = r#"--embedder none import in --role system --tool grep --agent bot --meta k=1 --metadata {"tags":["x"]} --time 7d"#;
@@ -216,7 +228,7 @@ fn labels_and_a_time_fill_gaps_and_a_rerun_changes_nothing() {
 
 #[test]
 fn a_history_is_linked_over_expired_records_and_a_fork_or_ring_is_a_faulty_line() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let rows = "a,x,,\nb,x,a,5\nc,x,b,\nfork,x,a,\np,x,q,\nq,x,p,\nz,x,,\n";
     folder.write("in", &format!("id,text,supersedes,expires_ms\n{rows}"));
     for tally in ["4 added, 0 replaced, 0 already", "0 added, 0 replaced, 4 already"] {
@@ -235,7 +247,7 @@ fn a_history_is_linked_over_expired_records_and_a_fork_or_ring_is_a_faulty_line(
 
 #[test]
 fn broken_utf16_is_never_stored_on_the_strength_of_a_real_replacement_character() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let units = "\u{feff}text\nsound\ncut "
         .encode_utf16()
         .chain([0xd83d])

@@ -12,7 +12,7 @@ fn collections(folder: &Folder) -> Vec<String> {
 
 #[test]
 fn a_key_names_each_records_collection_and_a_record_without_one_is_faulty() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let long = format!("{:?}", "x".repeat(256));
     let values = [
         "1007",
@@ -39,7 +39,7 @@ fn a_key_names_each_records_collection_and_a_record_without_one_is_faulty() {
 
 #[test]
 fn ids_and_sessions_are_each_collections_own() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     folder.write("table", "id,text,session,agent\n1,a,s1,ada\n1,b,s2,bob\n");
     folder.run("--embedder none import table --collection-from @agent_id");
     assert_eq!(folder.json("--collection bob get 1")[0]["content"], "b");
@@ -59,7 +59,7 @@ fn ids_and_sessions_are_each_collections_own() {
 
 #[test]
 fn interleaved_collections_share_a_batch_and_its_embedding() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let row = |number| format!("note {number},u{}\n", number % 10);
     folder.write("in", &format!("text,user\n{}", String::from_iter((0..20).map(row))));
     folder.run("--embedder openai:a-4 import in --collection-from user");
@@ -82,7 +82,7 @@ fn interleaved_collections_share_a_batch_and_its_embedding() {
 
 #[test]
 fn a_whole_stores_export_gives_the_same_store_but_only_when_that_is_asked_for() {
-    let (from, to) = (Folder::new(), Folder::new());
+    let (from, to) = (Folder::any(), Folder::any());
     for (name, embedder) in [("default", "openai:a-4"), ("a/b", "openai:b-8"), ("+", "none")] {
         let add = |rest| from.run(&format!("--collection {name} --embedder {embedder} add {rest}"));
         add(r#"old --id 1 --metadata {"n":[1.0,null,123456789012345678901],"expires_ms":1}"#);

@@ -12,7 +12,7 @@ fn turn(uuid: usize, text: &str) -> String {
 }
 
 fn with_files(files: &[(&str, &str)]) -> Folder {
-    let folder = Folder::new();
+    let folder = Folder::any();
     for (name, text) in files {
         fs::create_dir_all(folder.path(name).parent().unwrap()).unwrap();
         folder.write(name, text);

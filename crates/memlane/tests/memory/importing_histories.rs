@@ -119,7 +119,7 @@ fn a_file_that_the_first_release_read_in_part_adds_only_what_that_dropped() {
             .into_iter()
             .find(|own| own.exists())
             .unwrap();
-        let (upgraded, fresh) = (Folder::new(), Folder::new());
+        let (upgraded, fresh) = (Folder::any(), Folder::any());
         let import = |memory: &memlane::Memory, path: &Path| {
             memory.import(path, &ImportOptions::new(), |_| ()).unwrap()
         };
@@ -141,7 +141,7 @@ fn an_early_rollout_of_codex_keeps_the_ids_that_the_first_release_gave_it() {
     let [rollout, export] = ["rollout.jsonl", "first-release.jsonl"]
         .map(|own| fs::read_to_string(fixtures.join(own)).unwrap());
     for rollout in [rollout.clone(), rollout.replace(r#","instructions":null"#, "")] {
-        let folder = Folder::new();
+        let folder = Folder::any();
         folder.write("export", &export);
         folder.write("rollout", &rollout);
         folder.write("other", &rollout.replace("5973b6c0", "00000000"));
@@ -157,7 +157,7 @@ fn an_early_rollout_of_codex_keeps_the_ids_that_the_first_release_gave_it() {
 
 #[test]
 fn an_unknown_format_gets_one_message_with_its_keys() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     folder.write("in", &"{\"who\":\"ada\",\"said\":\"hi\"}\n".repeat(400));
     let said = folder.fail(1, "--embedder none import in");
     assert_says(&said, &["no format that memlane knows", r#""who", "said""#]);
@@ -168,7 +168,7 @@ fn an_unknown_format_gets_one_message_with_its_keys() {
 
 #[test]
 fn a_file_of_faulty_lines_gives_a_report_that_counts_them_and_one_message() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     for line in [json!({"who": "ada"}), json!({"content": "x", "importance": 9})] {
         folder.write("in", &format!("{line}\n").repeat(7));
         let mut messages = 0;
@@ -209,7 +209,7 @@ fn sentences_beside_a_formats_own_keys_are_counted() {
         },
         |text| format!("---\ntitle: A long title\ndescription: {text}\n---\nhi"),
     ];
-    let folder = Folder::new();
+    let folder = Folder::any();
     let memory = folder.open();
     for file in files {
         for (text, kinds) in [("Porto", 0), ("Porto is a city", 1)] {
@@ -222,7 +222,7 @@ fn sentences_beside_a_formats_own_keys_are_counted() {
 
 #[test]
 fn a_reply_of_claude_ai_keeps_its_text_beside_blocks_that_lack_it() {
-    let (folder, blocks) = (Folder::new(), json!([{"type": "thinking", "thinking": "hm"}]));
+    let (folder, blocks) = (Folder::any(), json!([{"type": "thinking", "thinking": "hm"}]));
     let reply = |text| json!({"sender": "assistant", "text": text, "content": blocks});
     folder.write("in", &json!({"chat_messages": [reply("Lisbon"), reply("hm")]}).to_string());
     folder.run("--embedder none import in");
@@ -244,7 +244,7 @@ fn what_would_fill_a_gibibyte_is_refused_within_one() {
 
 #[test]
 fn an_export_cannot_drive_a_terminal_and_still_gives_the_same_text() {
-    let (folder, text) = (Folder::new(), "\u{1b}[2J \u{9b}2J \u{202e} \u{7f} é");
+    let (folder, text) = (Folder::any(), "\u{1b}[2J \u{9b}2J \u{202e} \u{7f} é");
     folder.write("in", &json!({"content": text, "metadata": {text: text}}).to_string());
     folder.run("--embedder none import in");
     let export = folder.run("export");

@@ -37,7 +37,7 @@ fn two_owners_with_the_same_messages_both_keep_their_records() {
         r#""to":["t@"]"#,
     ];
     for session in SESSIONS {
-        let folder = Folder::new();
+        let folder = Folder::any();
         for owner in owners {
             for tally in ["2 added, 0 replaced", "0 added, 0 replaced"] {
                 for number in ["1", "2"] {
@@ -55,7 +55,7 @@ fn two_owners_with_the_same_messages_both_keep_their_records() {
 #[test]
 fn each_owners_log_continues_though_its_count_time_title_and_status_change() {
     for session in SESSIONS {
-        let folder = Folder::new();
+        let folder = Folder::any();
         let of = |email: &str, round: usize, texts| {
             let changing = format!(
                 r#""message_count":{round},"updatedAt":{round},"sync":"2026-03-0{round}","title":"t{round}","metadata":{{"status":"s{round}"}},"#
@@ -78,7 +78,7 @@ fn each_owners_log_continues_though_its_count_time_title_and_status_change() {
 #[test]
 fn owners_that_shared_a_file_may_come_again_alone_or_in_another_order() {
     for session in SESSIONS {
-        let folder = Folder::new();
+        let folder = Folder::any();
         let of = |email: &str, texts| log(&format!(r#"{session}"email":"{email}","#), texts);
         let [a, b, c] = ["a", "b", "c"].map(|email| of(email, "hi yes"));
         assert_eq!(import(&folder, &format!("{a}{b}")), (4, 0));
@@ -92,7 +92,7 @@ fn owners_that_shared_a_file_may_come_again_alone_or_in_another_order() {
 
 #[test]
 fn a_label_makes_another_owner_and_a_given_id_says_whose_record_it_replaces() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let logs = SESSIONS.map(|session| log(session, "hi")).concat();
     folder.write("in", &format!("{logs}{{\"text\":\"note\"}}"));
     folder.write("ids", "id,text\n1,note\n");
@@ -112,7 +112,7 @@ fn a_label_makes_another_owner_and_a_given_id_says_whose_record_it_replaces() {
 
 #[test]
 fn an_id_that_repeats_is_named_with_its_lines_and_collections_keep_both() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     folder.write("in", "id,text,user_id\n1,note,u1\n1,other note,u2\n");
     for tally in ["1 added, 1 replaced", "0 added, 0 replaced"] {
         let said = folder.fail(0, "--embedder none import in");

@@ -47,7 +47,7 @@ fn handles_that_come_and_go_answer_as_one_engine_in_memory_does() {
 #[test]
 fn a_forgotten_best_match_gives_way_in_every_layout_and_after_reopening() {
     for (fillers, rounds) in [(0, 0), (300, 1), (300, 9)] {
-        let folder = Folder::new();
+        let folder = Folder::any();
         folder.open().remember_all([note("a", "kiwi kiwi"), note("b", "kiwi tart")]).unwrap();
         let fill = |round: usize| {
             folder.open().remember_all(corpus().records(round * fillers..(round + 1) * fillers))
@@ -69,7 +69,7 @@ fn a_forgotten_best_match_gives_way_in_every_layout_and_after_reopening() {
 
 #[test]
 fn a_refused_batch_stores_nothing() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let memory = folder.open();
     let good = || note("good", "kiwi").with_embedding([1.0, 0.0]);
     for (bad, cause) in [
@@ -104,7 +104,7 @@ fn compacting_leaves_no_trace_of_what_was_forgotten_or_replaced() {
 
 #[test]
 fn a_session_is_listed_by_time_and_an_undated_record_follows_the_latest() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let lines = [r#""a""#, r#""c","timestamp_ms":9"#, r#""b","timestamp_ms":5"#, r#""d""#];
     folder.write("in", &lines.map(|line| format!(r#"{{"session":"s","text":{line}}}"#)).join("\n"));
     folder.run("--embedder none import in");
@@ -134,7 +134,7 @@ fn only_the_owner_can_read_a_store() {
 
 #[test]
 fn a_missing_store_is_not_made_unless_asked_for() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let opened = memlane::Memory::builder().create(false).open(folder.path("typo"));
     assert!(matches!(opened, Err(Error::NoStore(_))) && !folder.path("typo").exists());
 }

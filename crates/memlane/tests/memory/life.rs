@@ -16,7 +16,7 @@ fn ids(folder: &Folder, line: &str) -> String {
 
 #[test]
 fn an_update_changes_what_it_names_and_embeds_only_a_changed_text() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let labels =
         r#"--role user --session s --time 2020-01-01 --metadata {"a":{"b":1,"c":2},"n":7}"#;
     folder.run(&format!("--embedder openai:a-8 add kiwi --id one {labels}"));
@@ -45,7 +45,7 @@ fn an_update_changes_what_it_names_and_embeds_only_a_changed_text() {
 
 #[test]
 fn updates_of_one_record_from_many_threads_all_count() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let memory = folder.open();
     memory.remember(note("one", "kiwi")).unwrap();
     std::thread::scope(|scope| {
@@ -62,7 +62,7 @@ fn updates_of_one_record_from_many_threads_all_count() {
 
 #[test]
 fn a_superseded_record_is_only_in_history_and_goes_with_its_successor() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     folder.run(
         "--embedder none add I+live+in+Berlin --id a --time 2020-01-01 --session s --meta u=1",
     );
@@ -135,7 +135,7 @@ fn an_expired_record_is_in_no_answer_without_any_write_and_compact_erases_it() {
 
 #[test]
 fn pages_go_on_after_updates_and_after_their_last_record_is_forgotten() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let times = [("a", 5), ("b", 3), ("c", 3), ("d", 9), ("e", 1)];
     folder
         .open()
@@ -161,7 +161,7 @@ fn pages_go_on_after_updates_and_after_their_last_record_is_forgotten() {
 
 #[test]
 fn similar_records_are_current_and_of_the_same_owner() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let seat = |id, user| {
         note(id, &format!("I prefer {id} seats")).with_metadata("user_id", user).with_session("s")
     };
@@ -207,8 +207,8 @@ impl Embed for Logged {
 
 #[test]
 fn a_supplied_embedder_serves_a_batch_in_one_call_and_is_remembered_by_name() {
-    let (folder, calls) = (Folder::new(), Arc::default());
-    let open = |embedder| Memory::builder().embedder(embedder).open(folder.path("store"));
+    let (folder, calls) = (Folder::any(), Arc::default());
+    let open = |embedder| Memory::builder().embedder(embedder).open(folder.store());
     let memory = open(Embedder::custom("mine", Logged(Arc::clone(&calls)))).unwrap();
     let bare = corpus().records(0..300).into_iter().map(|own| Record::new(own.content));
     memory.remember_all(bare.chain([note("k", "kiwi")])).unwrap();
@@ -228,7 +228,7 @@ fn a_supplied_embedder_serves_a_batch_in_one_call_and_is_remembered_by_name() {
         &["item 1"],
     );
 
-    assert_eq!(recalled(&Memory::open(folder.path("store")).unwrap(), "kiwi"), ["k"]);
+    assert_eq!(recalled(&Memory::open(folder.store()).unwrap(), "kiwi"), ["k"]);
     assert_says(&folder.fail(1, "add x"), &["caller:mine", "that a program supplies"]);
     let nothing = |_: &[&str]| Ok(Vec::new());
     let Err(other @ Error::ModelMismatch { .. }) = open(Embedder::custom("other", nothing)) else {
@@ -243,7 +243,7 @@ fn a_supplied_embedder_serves_a_batch_in_one_call_and_is_remembered_by_name() {
 
 #[test]
 fn a_history_stays_with_its_owner_and_closes_over_what_has_expired() {
-    let (folder, copy) = (Folder::new(), Folder::new());
+    let (folder, copy) = (Folder::any(), Folder::any());
     let of = |id, user| {
         note(id, "kiwi")
             .with_metadata("customer", Metadata::from([("id".into(), Scalar::Int(user))]))
@@ -272,7 +272,7 @@ fn a_history_stays_with_its_owner_and_closes_over_what_has_expired() {
 
 #[test]
 fn the_mcp_server_lists_sessions_and_looks_back_in_time() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     folder.run("--embedder none add Berlin --id a --time 2020-01-01 --session s1");
     folder.run("add Lisbon --time 2022-01-01 --session s2 --supersedes a");
     let (mut server, then) = (Server::start(&folder), json!({ "as_of": "2021-01-01" }));

@@ -21,6 +21,8 @@ mod mcp_protocol;
 mod mcp_tools;
 mod migration;
 mod models;
+#[cfg(all(feature = "postgres", target_os = "linux"))]
+mod postgres;
 mod processes;
 mod proxies;
 mod queries;

@@ -22,7 +22,7 @@ fn with_three_records(folder: &Folder) -> Client {
 
 #[test]
 fn numbers_stay_exact_and_each_door_finds_what_the_other_stored() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let mut client = Client::start(&folder);
     let long =
         ["340282366920938463463374607431768211456", "340282366920938463463374607431768211457"];
@@ -67,7 +67,7 @@ fn numbers_stay_exact_and_each_door_finds_what_the_other_stored() {
 
 #[test]
 fn a_replacement_names_the_labels_that_it_dropped_and_an_update_keeps_them() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let mut client = Client::start(&folder);
     let labels = json!({"role": "user", "session_id": "s1", "importance": 0.9, "metadata": {"user": "u7", "n": 1}});
     let mut record = labels.clone();
@@ -100,7 +100,7 @@ fn a_replacement_names_the_labels_that_it_dropped_and_an_update_keeps_them() {
 
 #[test]
 fn arguments_are_read_as_they_were_meant() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let mut client = with_three_records(&folder);
     for k in [r#""2""#, "2.0", r#"" 2.0 ""#] {
         let found = client.call("recall", format!(r#"{{"query":"kiwi","k":{k}}}"#));
@@ -139,7 +139,7 @@ fn arguments_are_read_as_they_were_meant() {
 
 #[test]
 fn an_error_names_its_argument_and_changes_nothing() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let mut client = with_three_records(&folder);
     let before = folder.run("export");
     for (tool, arguments, start) in [
@@ -179,7 +179,7 @@ fn an_error_names_its_argument_and_changes_nothing() {
 
 #[test]
 fn an_empty_context_is_a_sentence() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let mut client = with_three_records(&folder);
     for arguments in [json!({"query": "mango"}), json!({"query": "kiwi", "budget": 1})] {
         assert_eq!(
@@ -194,7 +194,7 @@ fn an_empty_context_is_a_sentence() {
 
 #[test]
 fn schemas_are_plain_and_describe_every_argument() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let mut client = Client::start(&folder);
     let tools = client.tools();
     assert_eq!(tools.len(), 8);
@@ -230,7 +230,7 @@ fn where_and_lists_of_labels_narrow_every_tool_that_filters() {
         json!({"where": r#"{"$or": [{"score": {"$gt": 4}}, {"@role": "user"}]}"#}),
         json!({"role": ["user", "tool_output"], "tool": r#"["chat", "shell"]"#}),
     ] {
-        let folder = Folder::new();
+        let folder = Folder::any();
         let mut client = with_three_records(&folder);
         let mut search = filter.clone();
         search["query"] = "kiwi".into();
@@ -246,7 +246,7 @@ fn where_and_lists_of_labels_narrow_every_tool_that_filters() {
 
 #[test]
 fn filters_guard_the_ids_to_forget_and_near_misses_are_noted() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let mut client = with_three_records(&folder);
     let guarded = json!({"ids": ["a", "c", "absent"], "metadata": {"user": "u1"}});
     assert_eq!(
@@ -268,7 +268,7 @@ fn filters_guard_the_ids_to_forget_and_near_misses_are_noted() {
 
 #[test]
 fn a_model_can_supersede_a_similar_record_and_read_its_history() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let mut client = Client::start(&folder);
     let old =
         json!({"id": "old", "content": "I prefer window seats on flights", "time": "2026-01-01"});
@@ -307,7 +307,7 @@ fn a_model_can_supersede_a_similar_record_and_read_its_history() {
 
 #[test]
 fn a_unique_record_is_stored_once_and_an_expiry_is_kept() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let mut client = Client::start(&folder);
     let record = json!({"content": "kiwi", "unique": true});
     let (first, second) = (client.call("remember", &record), client.call("remember", &record));
@@ -327,7 +327,7 @@ fn a_unique_record_is_stored_once_and_an_expiry_is_kept() {
 
 #[test]
 fn list_gives_every_record_once_in_bounded_pages_and_get_gives_one_whole() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let (long, all) = ("é".repeat(3_000), Vec::from_iter((0..120).map(|n| format!("r{n}"))));
     let records = all.iter().map(|id| note(id, &long).with_metadata("blob", long.as_str()));
     folder.open().remember_all(records).unwrap();
@@ -353,7 +353,7 @@ fn list_gives_every_record_once_in_bounded_pages_and_get_gives_one_whole() {
 
 #[test]
 fn list_takes_a_period() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let mut client = with_three_records(&folder);
     let page = client.call("list", json!({"since": "2026-03-02", "until": "2026-03-03"}));
     assert!(ids(&page["records"]) == "b" && page["total"] == 1, "{page}");
@@ -362,7 +362,7 @@ fn list_takes_a_period() {
 
 #[test]
 fn a_read_only_server_offers_the_reading_tools_and_refuses_the_others() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     with_three_records(&folder).end();
     let before = folder.run("export");
     let mut client = Client::start_with(folder.command("mcp --read-only"));
@@ -381,7 +381,7 @@ fn a_read_only_server_offers_the_reading_tools_and_refuses_the_others() {
 
 #[test]
 fn no_call_reaches_another_collection_and_a_missing_one_is_noted() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     with_three_records(&folder).end();
     let before = folder.run("export");
     let mut client = Client::start_with(folder.command("--embedder none --collection ana mcp"));

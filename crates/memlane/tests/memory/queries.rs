@@ -8,7 +8,7 @@ use crate::run::{Folder, assert_says, succeeded};
 
 /// Two records on 2 March in UTC. In Tokyo the late one is from the 3rd.
 fn folder() -> Folder {
-    let folder = Folder::new();
+    let folder = Folder::any();
     for (id, time) in [("early", "2020-03-02T01:00Z"), ("late", "2020-03-02T20:00Z")] {
         folder.run(&format!("--embedder none add allergic+to+{id} --id {id} --time {time}"));
     }
@@ -65,9 +65,9 @@ fn a_call_has_its_own_time_zone_or_the_servers() {
 
 #[test]
 fn a_memory_lends_its_time_zone_to_queries_and_collections() {
-    let (folder, tokyo) = (Folder::new(), "Asia/Tokyo".parse().unwrap());
+    let (folder, tokyo) = (Folder::any(), "Asia/Tokyo".parse().unwrap());
     let builder = Memory::builder().embedder(Embedder::None).time_zone(tokyo);
-    let memory = builder.open(folder.path("store")).unwrap().collection("ada").unwrap();
+    let memory = builder.open(folder.store()).unwrap().collection("ada").unwrap();
     let time = parse_time("2020-03-03 05:00", memory.time_zone()).unwrap();
     assert_eq!(time, parse_time("2020-03-02T20:00Z", None).unwrap());
     memory.remember(Record::new("note").with_timestamp_ms(time)).unwrap();

@@ -28,12 +28,12 @@ struct Store {
 
 impl Store {
     fn new(embedder: &'static str) -> Self {
-        Self { folder: Folder::new(), embedder }
+        Self { folder: Folder::any(), embedder }
     }
 
     fn open(&self) -> Memory {
         let embedder: Embedder = self.embedder.parse().unwrap();
-        Memory::builder().embedder(embedder).open(self.folder.path("store")).unwrap()
+        Memory::builder().embedder(embedder).open(self.folder.store()).unwrap()
     }
 
     /// The command, with the user's own cache and source of models.
@@ -199,7 +199,7 @@ fn nonsense_copies_and_changes_are_told_by_a_model_whose_cosines_are_all_high() 
 
 #[test]
 fn the_cut_and_diversity_can_be_set_and_hits_show_their_measures() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     let texts = ["disk full on host alpha", "disk full on host alpha again", "a disk was ordered"];
     for (text, id) in texts.iter().zip(["a", "b", "c"]) {
         let text = text.replace(' ', "+");
@@ -238,7 +238,7 @@ fn the_cut_and_diversity_can_be_set_and_hits_show_their_measures() {
 
 #[test]
 fn a_reranker_that_cannot_be_had_is_an_error() {
-    let folder = Folder::new();
+    let folder = Folder::any();
     folder.open().remember(Record::new("kiwi")).unwrap();
     for line in
         ["search kiwi --rerank", "search --rerank kiwi", "context --rerank kiwi", "mcp --rerank"]

@@ -1,13 +1,13 @@
 //! A store in a folder of its own, with the command and the library to use it.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::path::PathBuf;
 use std::process::{Child, ChildStderr, ChildStdout, Command, Output, Stdio};
+use std::{env, fs};
 
 use memlane::{Embedder, Memory, Record};
-use memlane_core::plumbing::Layout;
+use memlane_core::plumbing::{Layout, generate_id};
 use memlane_corpus::DocumentCorpus;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -18,13 +18,33 @@ use crate::endpoint::Endpoint;
 pub const KEY: &str = "sk-very-secret";
 
 pub struct Folder {
-    root: TempDir,
+    pub root: TempDir,
     pub endpoint: Endpoint,
+    /// The URL of its store, if that is not in the folder.
+    pub url: Option<String>,
 }
 
 impl Folder {
     pub fn new() -> Self {
-        Self { root: tempfile::tempdir().unwrap(), endpoint: Endpoint::start() }
+        Self { root: tempfile::tempdir().unwrap(), endpoint: Endpoint::start(), url: None }
+    }
+
+    /// With a store in a new schema of the database at `url`.
+    pub fn on(url: &str) -> Self {
+        let mark = if url.contains('?') { '&' } else { '?' };
+        Self {
+            url: Some(format!("{url}{mark}schema=test_{}", &generate_id()[..12])),
+            ..Self::new()
+        }
+    }
+
+    /// For a test that every back end must pass. `scripts/test_postgres.sh` runs these on PostgreSQL.
+    pub fn any() -> Self {
+        env::var("MEMLANE_TEST_POSTGRES").map_or_else(|_| Self::new(), |url| Self::on(&url))
+    }
+
+    pub fn store(&self) -> PathBuf {
+        self.url.clone().map_or(self.path("store"), PathBuf::from)
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -36,7 +56,7 @@ impl Folder {
     }
 
     pub fn open(&self) -> Memory {
-        Memory::builder().embedder(Embedder::None).open(self.path("store")).unwrap()
+        Memory::builder().embedder(Embedder::None).open(self.store()).unwrap()
     }
 
     /// `line` is split at spaces, and `+` stands for a space. It can fetch no model.
@@ -48,7 +68,9 @@ impl Folder {
         command
             .args(line.split(' ').map(|word| word.replace('+', " ")))
             .current_dir(self.root.path());
-        command.env("MEMLANE_STORE", "store").env_remove("MEMLANE_EMBEDDER");
+        command
+            .env("MEMLANE_STORE", self.url.as_deref().unwrap_or("store"))
+            .env_remove("MEMLANE_EMBEDDER");
         command.env_remove("MEMLANE_COLLECTION");
         command.env("MEMLANE_CACHE_DIR", "cache").env("HF_ENDPOINT", "offline");
         command.env("OPENAI_BASE_URL", &self.endpoint.url).env("OPENAI_API_KEY", KEY);

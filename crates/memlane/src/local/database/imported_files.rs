@@ -1,12 +1,12 @@
 //! What a collection remembers of the files that it was kept in step with.
 
-use std::collections::HashSet;
-
 use super::reading::Moment;
 use super::row::rows;
 use super::writing::Write;
 use crate::backend::{FileSummary, ImportedFile};
+use crate::chains::Chains;
 use crate::error::Result;
+use crate::mirrors::unmirrored;
 
 /// The first import that needs the table makes it. Without it, no file is known.
 const TABLE: &str = "CREATE TABLE IF NOT EXISTS imported_files (
@@ -54,22 +54,9 @@ impl Moment<'_> {
 
     /// The stored records that no note has any more, once `files` have changed and others are `gone`.
     pub fn outdated(&self, files: &[ImportedFile], gone: &[Vec<u8>]) -> Result<Vec<String>> {
-        let names: HashSet<_> = files.iter().map(|file| &file.name).chain(gone).collect();
-        let mut outdated = HashSet::new();
-        for name in &names {
-            outdated.extend(self.imported_file(name)?.into_iter().flat_map(|old| old.mirrored));
-        }
-        files.iter().flat_map(|file| &file.mirrored).for_each(|id| _ = outdated.remove(id));
-        if outdated.is_empty() {
-            return Ok(Vec::new());
-        }
-        // Two notes of one name may say the same, and then share a record.
         let sql = "SELECT name, mirrored FROM imported_files WHERE collection = ?";
-        let all: Vec<(Vec<u8>, String)> =
-            rows(self.connection, sql, [self.head.collection], |row| row.try_into())?;
-        for (_, ids) in all.iter().filter(|(name, _)| !names.contains(name)) {
-            ids.split_whitespace().for_each(|id| _ = outdated.remove(id));
-        }
+        let all = || rows(self.connection, sql, [self.head.collection], |row| row.try_into());
+        let outdated = unmirrored(files, gone, |name| self.imported_file(name), all)?;
         let sql = "SELECT 1 FROM entries WHERE collection = ? AND id = ?";
         let mut stored = Vec::new();
         for id in outdated {

@@ -11,6 +11,7 @@ use rusqlite::types::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::Result;
+use crate::spelling::spelling;
 
 const TEXT_START_BYTES: usize = 40;
 /// The fields of every record that have lookups. Ids and sessions have indexes of their own.
@@ -29,12 +30,6 @@ impl PathHash {
         let bytes = spelling(key);
         Self(bytes.fold(self.0, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)))
     }
-}
-
-/// What is left of a key without letter case and punctuation.
-pub(super) fn spelling(key: &str) -> impl Iterator<Item = u8> {
-    let kept = key.bytes().filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
-    kept.map(|byte| byte.to_ascii_lowercase())
 }
 
 /// `None` if the field has no lookups.

@@ -1,7 +1,6 @@
 //! The truth: SQLite in WAL mode. No SQL stands outside this module.
 
 mod backup;
-mod chains;
 mod connect;
 mod files;
 mod format;
@@ -20,7 +19,6 @@ mod writing;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use chains::{Source, Stored};
 use connect::{Damage, Locking};
 pub(crate) use files::{exists_in, sync_folder};
 use format::FORMAT;

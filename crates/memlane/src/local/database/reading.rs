@@ -1,6 +1,6 @@
 //! One collection at one moment, and what can be read of it.
 
-use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use memlane_core::plumbing::{Condition, Field, Test};
@@ -8,13 +8,13 @@ use memlane_core::{Record, Scalar};
 use rusqlite::{Connection, OptionalExtension};
 
 use super::listing::{each_match, narrow};
-use super::lookup_keys::spelling;
 use super::row::{Entry, decode, rows, select};
 use super::{Commit, Head};
 use crate::backend::Listing;
+use crate::entries::Entries;
 use crate::error::Result;
-use crate::life::{has_expired, is_twin, twins_of};
 use crate::space::Space;
+use crate::spelling::spelling;
 
 /// Holds for a record that has not expired by the time `?2`.
 const UNEXPIRED: &str = "coalesce(expires_ms > ?2, true)";
@@ -47,6 +47,38 @@ pub(crate) struct Moment<'a> {
     pub now_ms: i64,
 }
 
+impl Entries for Moment<'_> {
+    type Entry = Entry;
+
+    fn now_ms(&self) -> i64 {
+        self.now_ms
+    }
+
+    fn entry(&self, id: &str) -> Result<Option<Entry>> {
+        self.entry_by("id", id)
+    }
+
+    fn successor(&self, id: &str) -> Result<Option<Entry>> {
+        self.entry_by("supersedes", id)
+    }
+
+    fn link_of(&self, id: &str) -> Result<Option<Option<String>>> {
+        self.link_where(id, "true")
+    }
+
+    fn link_of_expired(&self, id: &str) -> Result<Option<Option<String>>> {
+        self.link_where(id, "expires_ms <= ?2")
+    }
+
+    fn each_entry(
+        &self,
+        listing: &Listing<'_>,
+        visit: impl FnMut(Entry) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        each_match(self.connection, self.head.collection, listing, visit)
+    }
+}
+
 impl Moment<'_> {
     /// The entry whose `column` has this value, even if it has expired.
     fn entry_by(&self, column: &str, value: &str) -> Result<Option<Entry>> {
@@ -54,81 +86,13 @@ impl Moment<'_> {
         Ok(rows(self.connection, &sql, (self.head.collection, value), decode)?.pop())
     }
 
-    pub(super) fn entry(&self, id: &str) -> Result<Option<Entry>> {
-        self.entry_by("id", id)
-    }
-
-    /// The entry that supersedes the record with this id.
-    pub(super) fn successor(&self, id: &str) -> Result<Option<Entry>> {
-        self.entry_by("supersedes", id)
-    }
-
-    pub fn get(&self, id: &str) -> Result<Option<Record>> {
-        let record =
-            self.entry(id)?.map(|entry| entry.record).filter(|own| !has_expired(own, self.now_ms));
-        record.map(|record| self.with_live_link(record)).transpose()
-    }
-
     /// What the record `id` supersedes, if it exists and meets `condition`, in which `?2` is the time.
-    pub(super) fn link_of(&self, id: &str, condition: &str) -> Result<Option<Option<String>>> {
+    fn link_where(&self, id: &str, condition: &str) -> Result<Option<Option<String>>> {
         let sql = format!(
             "SELECT supersedes FROM entries WHERE collection = ?1 AND {condition} AND id = ?3"
         );
         Ok(rows(self.connection, &sql, (self.head.collection, self.now_ms, id), |row| row.get(0))?
             .pop())
-    }
-
-    /// Makes `record` name what it will supersede once the expired records are deleted.
-    fn with_live_link(&self, mut record: Record) -> Result<Record> {
-        let mut seen = HashSet::new();
-        while let Some(id) = record.supersedes.clone().filter(|id| seen.insert(id.clone()))
-            && let Some(earlier) = self.link_of(&id, "expires_ms <= ?2")?
-        {
-            record.supersedes = earlier;
-        }
-        Ok(record)
-    }
-
-    pub fn list(
-        &self,
-        listing: &Listing<'_>,
-        mut visit: impl FnMut(Record) -> Result<ControlFlow<()>>,
-    ) -> Result<()> {
-        each_match(self.connection, self.head.collection, listing, |entry| {
-            visit(self.with_live_link(entry.record)?)
-        })
-    }
-
-    /// The id of a current record that has the text and the labels of `record`.
-    pub fn twin_of(&self, record: &Record) -> Result<Option<String>> {
-        // A record that is to replace another can have no twin but that one.
-        let (mut twin, replaces) = (None, self.get(&record.id)?.is_some());
-        self.list(&Listing::new(twins_of(record, self.now_ms)), |stored| {
-            let is_it = is_twin(&stored, record) && (!replaces || stored.id == record.id);
-            twin = is_it.then_some(stored.id);
-            Ok(if twin.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-        })?;
-        Ok(twin)
-    }
-
-    /// The record, those that it superseded and those that superseded it, oldest first.
-    pub fn history(&self, id: &str) -> Result<Vec<Record>> {
-        let mut chain = VecDeque::from_iter(self.get(id)?);
-        // Only damage could close a chain to a ring.
-        let mut seen = HashSet::from([id.to_owned()]);
-        while let Some(id) = chain.front().and_then(|oldest| oldest.supersedes.as_ref())
-            && let Some(earlier) = self.entry(id)?.filter(|own| seen.insert(own.record.id.clone()))
-        {
-            chain.push_front(earlier.record);
-        }
-        while let Some(newest) = chain.back()
-            && let Some(later) =
-                self.successor(&newest.id)?.filter(|own| seen.insert(own.record.id.clone()))
-        {
-            chain.push_back(later.record);
-        }
-        chain.retain(|own| !has_expired(own, self.now_ms));
-        chain.into_iter().map(|record| self.with_live_link(record)).collect()
     }
 
     /// The metadata keys that are spelt like `key`, among some records that have one of `values`.

@@ -12,6 +12,7 @@ use super::row::{decode, encode_vectors, rows, select};
 use super::whole::names;
 use super::writing::Write;
 use super::{Database, lookup_keys};
+use crate::chains::Chains;
 use crate::error::{Error, Result};
 use crate::space::Space;
 

@@ -1,10 +1,11 @@
 //! A record as a row.
 
-use memlane_core::{Metric, Record, Scalar};
+use std::ops::Deref;
+
+use memlane_core::{Record, Scalar};
 use rusqlite::{Connection, Params, Row};
 
 use crate::error::{Error, Result};
-use crate::space::Space;
 
 /// A record, and where it stands.
 pub(crate) struct Entry {
@@ -16,6 +17,20 @@ pub(crate) struct Entry {
     pub turn_ms: i64,
     pub collection: i64,
     pub record: Record,
+}
+
+impl Deref for Entry {
+    type Target = Record;
+
+    fn deref(&self) -> &Record {
+        &self.record
+    }
+}
+
+impl From<Entry> for Record {
+    fn from(entry: Entry) -> Self {
+        entry.record
+    }
 }
 
 /// The columns that [`decode`] reads before those of the vectors.
@@ -71,17 +86,6 @@ pub(super) fn decode(row: &Row<'_>) -> Result<Entry> {
     record.superseded_ms = row.get(13)?;
     let (place, collection, seq, turn_ms) = (row.get(0)?, row.get(1)?, row.get(2)?, row.get(9)?);
     Ok(Entry { place, seq, turn_ms, collection, record })
-}
-
-/// Finds damage that leaves a record readable, but not valid.
-pub(super) fn check_stored(record: &Record, space: &Space) -> Result<()> {
-    let fits = |vector: &Vec<f32>| Some(vector.len()) == space.dimensions;
-    let fault = match record.validate(Metric::Cosine) {
-        Ok(()) if record.embeddings.iter().all(fits) => return Ok(()),
-        Ok(()) => "its vectors have the wrong size".into(),
-        Err(cause) => cause.to_string(),
-    };
-    Err(Error::Damaged(format!("record {:?}: {fault}", record.id)))
 }
 
 /// A record's columns `chunks`, `vector_count` and `vectors`.

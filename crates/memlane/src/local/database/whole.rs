@@ -10,11 +10,12 @@ use super::connect::Damage;
 use super::format::{self, FORMAT};
 use super::listing::each_match;
 use super::reading::{Moment, head};
-use super::row::{check_stored, rows};
+use super::row::rows;
 use super::{Database, lookup_keys};
 use crate::backend::Listing;
 use crate::error::{Error, Result};
 use crate::life::has_expired;
+use crate::space::check_stored;
 
 pub(super) fn names(connection: &Connection) -> Result<Vec<String>> {
     rows(connection, "SELECT name FROM collections ORDER BY name", [], |row| row.get(0))

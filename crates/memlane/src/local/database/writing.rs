@@ -8,6 +8,7 @@ use rusqlite::{Connection, params};
 use super::lookup_keys;
 use super::reading::{self, Moment};
 use super::row::{Entry, encode_vectors, rows};
+use crate::chains::Chains;
 use crate::error::Result;
 use crate::space::Space;
 
@@ -71,9 +72,12 @@ impl Transaction<'_> {
     }
 }
 
-impl Write<'_> {
-    /// Sets the collection's model and dimensions, which makes it if it does not exist.
-    pub fn set_space(&mut self, space: Space) -> Result<()> {
+impl Chains for Write<'_> {
+    fn space(&self) -> &Space {
+        &self.head.space
+    }
+
+    fn set_space(&mut self, space: Space) -> Result<()> {
         if space != self.head.space {
             let sql = "INSERT INTO collections VALUES (NULL, ?1, ?2, ?3, 0, 0, 0)
                        ON CONFLICT DO UPDATE SET model = ?2, dimensions = ?3 RETURNING number";
@@ -85,27 +89,19 @@ impl Write<'_> {
         Ok(())
     }
 
-    pub(super) fn next_seq(&mut self, numbers: usize) -> i64 {
-        self.moment.head.commit.seq += numbers as i64;
-        self.head.commit.seq
-    }
-
-    /// Stores `record` at the end, in the stead of the entry that has its id.
-    pub(super) fn append(&mut self, record: &Record, old: Option<&Entry>) -> Result<()> {
+    fn append(&mut self, record: &Record, old: Option<&Entry>) -> Result<()> {
         old.map_or(Ok(()), |old| self.remove_row(old))?;
         self.insert_row(record, None, None)
     }
 
-    /// Stores `record` where its earlier version `old` stands.
-    pub(super) fn overwrite(&mut self, old: &Entry, record: &Record) -> Result<()> {
+    fn overwrite(&mut self, old: &Entry, record: &Record) -> Result<()> {
         self.remove_row(old)?;
         let stays_in_session = record.session_id == old.record.session_id;
         self.insert_row(record, Some(old.place), stays_in_session.then_some(old.turn_ms))
     }
 
-    /// Deletes one entry, whatever it is linked to. Its lookups lie on many pages, so a sweep takes
-    /// them later, with those of others.
-    pub(super) fn delete_entry(&mut self, entry: &Entry) -> Result<()> {
+    /// The entry's lookups lie on many pages, so a sweep takes them later, with those of others.
+    fn delete_entry(&mut self, entry: &Entry) -> Result<()> {
         self.connection.prepare_cached(DELETE_ENTRY)?.execute([entry.place])?;
         self.deleted += 1;
         let seq = self.next_seq(1);
@@ -114,6 +110,20 @@ impl Write<'_> {
             .prepare_cached("INSERT INTO deletions VALUES (?, ?, ?, ?, ?)")?
             .execute(values)?;
         Ok(())
+    }
+}
+
+impl Write<'_> {
+    fn delete_expired(&mut self) -> Result<()> {
+        let sql = "SELECT id FROM entries WHERE collection = ? AND expires_ms <= ?";
+        let ids: Vec<String> =
+            rows(self.connection, sql, [self.head.collection, self.now_ms], |row| row.get(0))?;
+        ids.iter().try_for_each(|id| self.expire(id))
+    }
+
+    pub(super) fn next_seq(&mut self, numbers: usize) -> i64 {
+        self.moment.head.commit.seq += numbers as i64;
+        self.head.commit.seq
     }
 
     fn insert_row(

@@ -4,14 +4,19 @@
 //! newer record names the older in `supersedes`, and the older has the newer's time in `superseded_ms`.
 
 use std::borrow::Cow;
+use std::ops::Deref;
 
 use memlane_core::Record;
 use memlane_formats::owner_values;
 
-use super::row::{Entry, rows};
-use super::writing::Write;
+use crate::backend::{ImportStep, Imported};
+use crate::entries::Entries;
 use crate::error::{Error, Result};
+use crate::interruption;
 use crate::life::is_same_record;
+use crate::remember_options::RememberOptions;
+use crate::reports::Remembered;
+use crate::space::Space;
 
 /// What storing a record has done.
 #[allow(clippy::large_enum_variant, reason = "it is taken apart at once")]
@@ -25,21 +30,79 @@ pub(crate) enum Stored {
 pub(crate) enum Source {
     /// A call, which means every write, and names only records that exist.
     Caller,
-    /// The same, but a record takes the place in lists of the one that had its id.
-    CallerInPlace,
     /// A file, which may come again, and in which the superseded record may come later or never.
     File,
 }
 
-impl Write<'_> {
-    /// Stores a record at the end, in the stead of any with its id, whose links it takes over.
-    pub fn put(&mut self, record: &Record, source: Source) -> Result<Stored> {
+type Entry<W> = <<W as Deref>::Target as Entries>::Entry;
+
+/// A collection that is being changed, in any back end. It reads as it is so far.
+pub(crate) trait Chains: Deref<Target: Entries> {
+    /// The collection's model and dimensions.
+    fn space(&self) -> &Space;
+
+    /// Sets those, which makes the collection if it does not exist.
+    fn set_space(&mut self, space: Space) -> Result<()>;
+
+    /// Stores `record` at the end, in the stead of the entry that has its id.
+    fn append(&mut self, record: &Record, old: Option<&Entry<Self>>) -> Result<()>;
+
+    /// Stores `record` where its earlier version `old` stands.
+    fn overwrite(&mut self, old: &Entry<Self>, record: &Record) -> Result<()>;
+
+    /// Deletes one entry, whatever it is linked to.
+    fn delete_entry(&mut self, entry: &Entry<Self>) -> Result<()>;
+
+    /// One record's part of [`Backend::write`](crate::backend::Backend::write).
+    fn remember(
+        &mut self,
+        model: &str,
+        record: &Record,
+        options: &RememberOptions,
+    ) -> Result<Remembered> {
+        if options.unique
+            && let Some(id) = self.twin_of(record)?
+        {
+            return Ok(Remembered { id, was_known: true, replaced: None });
+        }
+        let replaced = match self.put(model, record, Source::Caller, options.in_place)? {
+            Stored::Replaced(old) => Some(old),
+            Stored::Added | Stored::Unchanged => None,
+        };
+        Ok(Remembered { id: record.id.clone(), was_known: false, replaced })
+    }
+
+    /// Takes one step of an import, and counts it.
+    fn import(&mut self, model: &str, step: &ImportStep, imported: &mut Imported) -> Result<()> {
+        let stored = match step {
+            ImportStep::Put(record) => self.put(model, record, Source::File, false)?,
+            ImportStep::PutInPlace(record) => self.put(model, record, Source::File, true)?,
+            ImportStep::Move(id) => {
+                return self.entry(id)?.map_or(Ok(()), |entry| self.append(&entry, Some(&entry)));
+            }
+        };
+        imported.added += usize::from(matches!(stored, Stored::Added));
+        imported.replaced += usize::from(matches!(stored, Stored::Replaced(_)));
+        Ok(())
+    }
+
+    /// Stores a record at the end or `in_place`, in the stead of any with its id, whose links it takes over.
+    /// Another process may have changed the collection's space since `model` embedded the record.
+    fn put(
+        &mut self,
+        model: &str,
+        record: &Record,
+        source: Source,
+        in_place: bool,
+    ) -> Result<Stored> {
+        interruption::check()?;
+        self.set_space(self.space().with(model, record)?)?;
         let (old, mut successor) = (self.entry(&record.id)?, self.successor(&record.id)?);
         if source != Source::File && old.is_none() && successor.take().is_some() {
             // A file once named this id, which says nothing about a new record that happens to have it.
             self.relink_successor(&record.id, None)?;
         }
-        let (old_record, mut record) = (old.as_ref().map(|old| &old.record), Cow::Borrowed(record));
+        let (old_record, mut record) = (old.as_deref(), Cow::Borrowed(record));
         match (old_record.and_then(|old| old.supersedes.as_ref()), &record.supersedes) {
             (Some(kept), None) => record.to_mut().supersedes = Some(kept.clone()),
             (Some(kept), Some(other)) if kept != other => {
@@ -51,35 +114,32 @@ impl Write<'_> {
         if let Some(successor) = successor {
             let known = old_record.and_then(|old| old.superseded_ms).or(record.superseded_ms);
             record.to_mut().superseded_ms =
-                successor.record.timestamp_ms.or(known).or(Some(self.now_ms));
+                successor.timestamp_ms.or(known).or(Some(self.now_ms()));
         }
         if source == Source::File && old_record.is_some_and(|old| is_same_record(old, &record)) {
-            return Ok(Stored::Unchanged);
+            // An earlier write to several shards may have reached only this record's.
+            return self.mark_superseded_by(&record).map(|()| Stored::Unchanged);
         }
         match &old {
-            Some(old) if source == Source::CallerInPlace => self.overwrite(old, &record)?,
+            Some(old) if in_place => self.overwrite(old, &record)?,
             _ => self.append(&record, old.as_ref())?,
         }
         self.mark_superseded_by(&record)?;
-        Ok(old.map_or(Stored::Added, |old| Stored::Replaced(old.record)))
-    }
-
-    /// Moves the record with this id to the end.
-    pub fn move_to_end(&mut self, id: &str) -> Result<()> {
-        self.entry(id)?.map_or(Ok(()), |entry| self.append(&entry.record, Some(&entry)))
+        Ok(old.map_or(Stored::Added, |old| Stored::Replaced(old.into())))
     }
 
     /// Changes the record `before` into `after` where it stands, unless it has changed meanwhile.
-    pub fn update(&mut self, before: &Record, after: &Record) -> Result<bool> {
-        let Some(old) = self.entry(&before.id)?.filter(|old| old.record == *before) else {
+    fn update(&mut self, model: &str, before: &Record, after: &Record) -> Result<bool> {
+        let Some(old) = self.entry(&before.id)?.filter(|old| **old == *before) else {
             return Ok(false);
         };
+        self.set_space(self.space().with(model, after)?)?;
         self.overwrite(&old, after)?;
         self.mark_superseded_by(after).map(|()| true)
     }
 
     /// Deletes a record and all that it superseded, and counts them.
-    pub fn forget(&mut self, id: &str) -> Result<usize> {
+    fn forget(&mut self, id: &str) -> Result<usize> {
         let (mut next, mut count) = (self.entry(id)?, 0);
         if next.is_some() {
             self.relink_successor(id, None)?;
@@ -92,26 +152,20 @@ impl Write<'_> {
         Ok(count)
     }
 
-    /// Deletes the records that have expired. What one of them superseded stays, and stays superseded.
-    pub(super) fn delete_expired(&mut self) -> Result<()> {
-        let sql = "SELECT id FROM entries WHERE collection = ? AND expires_ms <= ?";
-        let ids: Vec<String> =
-            rows(self.connection, sql, [self.head.collection, self.now_ms], |row| row.get(0))?;
-        for id in ids {
-            let Some(entry) = self.entry(&id)? else { continue };
-            self.delete_entry(&entry)?;
-            self.relink_successor(&id, entry.record.supersedes)?;
-        }
-        Ok(())
+    /// Deletes a record that has expired. What it superseded stays, and stays superseded.
+    fn expire(&mut self, id: &str) -> Result<()> {
+        let Some(entry) = self.entry(id)? else { return Ok(()) };
+        self.delete_entry(&entry)?;
+        self.relink_successor(id, entry.into().supersedes)
     }
 
-    fn predecessor(&self, entry: &Entry) -> Result<Option<Entry>> {
-        entry.record.supersedes.as_ref().map_or(Ok(None), |id| self.entry(id))
+    fn predecessor(&self, entry: &Entry<Self>) -> Result<Option<Entry<Self>>> {
+        entry.supersedes.as_ref().map_or(Ok(None), |id| self.entry(id))
     }
 
     fn relink_successor(&mut self, id: &str, supersedes: Option<String>) -> Result<()> {
         let Some(successor) = self.successor(id)? else { return Ok(()) };
-        let mut record = successor.record.clone();
+        let mut record = Record::clone(&successor);
         record.supersedes = supersedes;
         self.overwrite(&successor, &record)
     }
@@ -120,14 +174,14 @@ impl Write<'_> {
         let Some(older) = newer.supersedes.as_ref().map_or(Ok(None), |id| self.entry(id))? else {
             return Ok(());
         };
-        let mut record = older.record.clone();
-        record.superseded_ms = newer.timestamp_ms.or(record.superseded_ms).or(Some(self.now_ms));
-        if record == older.record { Ok(()) } else { self.overwrite(&older, &record) }
+        let mut record = Record::clone(&older);
+        record.superseded_ms = newer.timestamp_ms.or(record.superseded_ms).or(Some(self.now_ms()));
+        if record == *older { Ok(()) } else { self.overwrite(&older, &record) }
     }
 
     /// Checks that `record` may come to supersede the record `earlier`.
     fn check_link(&self, record: &Record, earlier: &str, source: Source) -> Result<()> {
-        let older = self.entry(earlier)?.map(|entry| entry.record);
+        let older = self.entry(earlier)?;
         if older.is_none() && source != Source::File {
             return Err(Error::NoRecord(earlier.into()));
         }
@@ -135,10 +189,8 @@ impl Write<'_> {
             return Err(refusal(earlier, "that is the new record's own id".into()));
         }
         if let Some(other) = self.successor(earlier)? {
-            let reason = format!(
-                "{:?} has superseded it; supersede the latest of its history",
-                other.record.id
-            );
+            let reason =
+                format!("{:?} has superseded it; supersede the latest of its history", other.id);
             return Err(refusal(earlier, reason));
         }
         // Forgetting the new record would erase the old one. An export's link was checked when it was made.
@@ -156,7 +208,7 @@ impl Write<'_> {
         }
         // Both ends are followed in step, so that joining two histories costs only as much as the shorter.
         let (mut before, mut after) = (earlier.to_owned(), record.id.clone());
-        while let Some(older) = self.link_of(&before, "true")?.flatten()
+        while let Some(older) = self.link_of(&before)?.flatten()
             && let Some(newer) = self.successor(&after)?
         {
             if older == record.id {
@@ -165,7 +217,7 @@ impl Write<'_> {
                     format!("it comes after {:?} in their history", record.id),
                 ));
             }
-            (before, after) = (older, newer.record.id);
+            (before, after) = (older, newer.id.clone());
         }
         Ok(())
     }
