@@ -1,4 +1,4 @@
-"""Long-term memory for AI agents, in a folder. It needs no server and no API key.
+"""Long-term memory for AI agents, in a folder or on PostgreSQL. It needs no API key.
 
     from memlane import Memory
 
@@ -25,6 +25,8 @@ from ._errors import (
     NoStoreError,
     RerankingError,
     StorageError,
+    UnconfirmedError,
+    UnreachableError,
 )
 from ._excerpts import matched_part
 from ._memory import Memory
@@ -36,6 +38,7 @@ from ._types import (
     Collection,
     Context,
     ContextItem,
+    Copied,
     Explanation,
     Exported,
     Hit,
@@ -51,9 +54,10 @@ from ._types import (
 
 __all__ = [
     "BranchHit", "BusyError", "Check", "ClosedError", "Collection", "Context", "ContextItem",
-    "DamagedError", "Embedder", "EmbeddingError", "Explanation", "Exported", "FileError", "Hit",
-    "Hits", "ImportReport", "ImportStoppedError", "InternalError", "InvalidInputError",
+    "Copied", "DamagedError", "Embedder", "EmbeddingError", "Explanation", "Exported", "FileError",
+    "Hit", "Hits", "ImportReport", "ImportStoppedError", "InternalError", "InvalidInputError",
     "MemlaneError", "Memory", "ModelMismatchError", "NearMiss", "NoRecordError", "NoStoreError",
     "Record", "Remembered", "RerankingError", "Session", "Stats", "StorageError", "Timings",
-    "__version__", "default_folder", "estimate_tokens", "matched_part",
+    "UnconfirmedError", "UnreachableError", "__version__", "default_folder", "estimate_tokens",
+    "matched_part",
 ]  # fmt: skip

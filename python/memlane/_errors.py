@@ -1,4 +1,4 @@
-"""What can go wrong. A write that raises has stored nothing."""
+"""What can go wrong. A write that raises has stored nothing, but for `UnconfirmedError`."""
 
 from ._types import ImportReport
 
@@ -41,6 +41,14 @@ class StorageError(MemlaneError, OSError):
 
 class DamagedError(StorageError):
     """The store's database is damaged. `export(salvage=True)` saves what is left."""
+
+
+class UnreachableError(StorageError, ConnectionError):
+    """The database's server does not answer, or has not come back within `max_wait`."""
+
+
+class UnconfirmedError(StorageError):
+    """The database may or may not have stored the write. A repeat with the same ids is safe."""
 
 
 class FileError(MemlaneError):

@@ -17,6 +17,7 @@ from ._types import (
     Check,
     Collection,
     Context,
+    Copied,
     Exported,
     Hit,
     Hits,
@@ -55,7 +56,7 @@ def _several(items: Iterable[Any], what: str) -> Iterable[Any]:
 
 
 class Memory:
-    """One collection of a store in a folder.
+    """One collection of a store in a folder or a database.
 
     A write is on disk when its call returns. Any number of threads and processes may use one store
     at once, a forked child may go on with its parent's memory, and a memory can be pickled.
@@ -76,7 +77,7 @@ class Memory:
         time_zone: Zone | None = None,
         progress: Progress | None = None,
     ) -> None:
-        """Opens the store in the folder `path`; without one, the `memlane` command's own.
+        """Opens the store at `path`, a folder or a `postgres://` URL; by default the command's.
 
         Args:
             collection: any name of 1 to 255 bytes. Its first record makes it.
@@ -129,7 +130,7 @@ class Memory:
     def __getstate__(self) -> dict[str, Any]:
         store = self._open_store()
         return {
-            "path": store.folder,
+            "path": store.path,
             "collection": self._collection,
             "embedder": self._embedder,
             "embedder_name": self._embedder_name,
@@ -141,7 +142,7 @@ class Memory:
         Memory.__init__(self, **state, create=False)
 
     def __repr__(self) -> str:
-        place = "closed" if self._store is None else repr(str(self._store.folder))
+        place = "closed" if self._store is None else repr(str(self._store.path))
         return f"Memory({place}, collection={self._collection!r})"
 
     def __enter__(self) -> Self:
@@ -159,9 +160,9 @@ class Memory:
     # Collections and embedders
 
     @property
-    def path(self) -> Path:
-        """The store's folder."""
-        return self._open_store().folder
+    def path(self) -> Path | str:
+        """The store's folder; or its URL, without any password. A pickle has the same."""
+        return self._open_store().path
 
     @property
     def collection_name(self) -> str:
@@ -435,6 +436,17 @@ class Memory:
     def backup(self, path: PathLike) -> None:
         """Makes a new folder a copy of the whole store at one moment, while writes go on."""
         self._handle.backup(path)
+
+    def copy_to(self, other: Memory, *, all_collections: bool = True) -> Copied:
+        """Copies the store, or only this collection, into that of `other`, with the vectors.
+
+        Run again, it stores only what is missing or has changed.
+        """
+        return self._handle.copy_to(other._handle, all_collections)
+
+    def spread(self, shards: Iterable[str]) -> None:
+        """Spreads this collection of a PostgreSQL store over the servers with these URLs."""
+        self._handle.spread(list(_several(shards, "URLs")))
 
     def compact(self) -> None:
         """Rewrites the store, so that nothing that was forgotten is in any of its files."""

@@ -12,6 +12,7 @@ from ._embedders import Embedder
 from ._errors import InvalidInputError, ModelMismatchError
 from ._keywords import PathLike
 from ._memory import Memory
+from ._native import is_url
 
 _MOST_OPEN_STORES = 32
 _TEMPORARY: list[Memory] = []
@@ -51,6 +52,8 @@ def _check_embedder(memory: Memory, is_absent: bool, keyword: str) -> None:
 
 
 def _at(store: PathLike) -> Memory:
+    if is_url(store):
+        return _connected(os.fspath(store))
     folder = Path(store).expanduser().resolve()
     database = folder / "memlane.db"
     if not database.exists():
@@ -67,6 +70,11 @@ def _at(store: PathLike) -> Memory:
 def _opened(folder: Path, _inode: int) -> Memory:
     """The inode tells a store from one that was removed from the same folder."""
     return Memory(folder)
+
+
+@lru_cache(_MOST_OPEN_STORES)
+def _connected(url: str) -> Memory:
+    return Memory(url)
 
 
 def _temporary() -> Memory:

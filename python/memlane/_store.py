@@ -8,6 +8,7 @@ import os
 import weakref
 from collections.abc import Callable
 from datetime import timedelta
+from pathlib import Path
 from typing import TypeAlias
 
 from . import _native
@@ -30,7 +31,10 @@ class Store:
     ) -> None:
         self._root = _native.Handle(folder, create, max_wait, time_zone, progress)
         self._process = os.getpid()
-        self.folder = self._root.folder()
+        shown, is_url = self._root.folder(), _native.is_url(folder)
+        self.path = shown if is_url else Path(shown)
+        # Only this keeps a URL's password, for a forked child.
+        self._address = folder if is_url else shown
         self.max_wait = max_wait
         self.time_zone = time_zone
         self._progress = progress
@@ -40,7 +44,7 @@ class Store:
         """This process's handle, from which those of the collections are made."""
         if self._process != os.getpid():
             self._root = _native.Handle(
-                self.folder, False, self.max_wait, self.time_zone, self._progress
+                self._address, False, self.max_wait, self.time_zone, self._progress
             )
             self._process = os.getpid()
         return self._root

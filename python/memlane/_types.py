@@ -186,6 +186,16 @@ class Check:
 
 
 @dataclass(slots=True)
+class Copied:
+    """What `copy_to` has done: the collections that had records, and what became of those."""
+
+    collections: int
+    added: int
+    replaced: int
+    unchanged: int
+
+
+@dataclass(slots=True)
 class Collection:
     """One of a store's collections, with the number of its current records."""
 

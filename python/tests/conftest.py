@@ -1,6 +1,8 @@
+import os
 import subprocess
 import sys
 import textwrap
+import uuid
 import zlib
 
 import numpy as np
@@ -29,6 +31,19 @@ class WordEmbeddings(Embeddings):
 
     def embed_query(self, text):
         return self.embed_documents([text])[0]
+
+
+@pytest.fixture
+def database():
+    """The URL of a new store on the server that scripts/postgres.sh has started."""
+    if "MEMLANE_TEST_POSTGRES" not in os.environ:
+        pytest.skip("needs PostgreSQL; run the tests under `scripts/postgres.sh run`")
+    return f"{os.environ['MEMLANE_TEST_POSTGRES']}?schema=test_{uuid.uuid4().hex[:12]}"
+
+
+@pytest.fixture(params=["folder", "database"])
+def any_store(request, tmp_path):
+    return tmp_path / "store" if request.param == "folder" else request.getfixturevalue("database")
 
 
 @pytest.fixture

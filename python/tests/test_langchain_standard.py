@@ -10,12 +10,15 @@ from memlane.langchain import Memlane
 
 
 class TestVectorStore(VectorStoreIntegrationTests):
-    @pytest.fixture(params=["hybrid", "dense", "built-in model", "temporary"])
+    @pytest.fixture(
+        params=["hybrid", "dense", "built-in model", "temporary", "database", "dense in a database"]
+    )
     def vectorstore(self, request, tmp_path):
+        place = request.getfixturevalue("database") if "database" in request.param else tmp_path
         store = Memlane(
             embedding_function=None if request.param == "built-in model" else self.get_embeddings(),
-            persist_directory=None if request.param == "temporary" else tmp_path,
-            hybrid=request.param != "dense",
+            persist_directory=None if request.param == "temporary" else place,
+            hybrid="dense" not in request.param,
         )
         yield store
         store.delete_collection()
@@ -23,10 +26,10 @@ class TestVectorStore(VectorStoreIntegrationTests):
 
 class TestRetriever(RetrieversIntegrationTests):
     @pytest.fixture(autouse=True)
-    def store(self, tmp_path):
+    def store(self, any_store):
         texts = ["cats purr", "dogs bark", "birds sing", "cats purr", "fish swim"]
         embeddings = VectorStoreIntegrationTests.get_embeddings()
-        self.filled = Memlane.from_texts(texts, embeddings, persist_directory=tmp_path)
+        self.filled = Memlane.from_texts(texts, embeddings, persist_directory=any_store)
 
     @property
     def retriever_constructor(self):

@@ -63,12 +63,15 @@ pub fn exception(py: Python<'_>, error: Error) -> PyErr {
         ForeignVectors { .. } | NeedsEmbedder(_) => "ModelMismatchError",
         File(_) | StoreFile(_) => "FileError",
         Busy | StillRead => "BusyError",
+        Connection(_) => "UnreachableError",
+        Unconfirmed(_) => "UnconfirmedError",
         Damaged(_) => "DamagedError",
         Invalid(EngineError::Threads(_)) => "MemlaneError",
         Invalid(_) | UnknownEmbedder(_) | Blank(_) | BudgetTooSmall { .. } | BackupExists(_) => {
             "InvalidInputError"
         }
         InvalidTime { .. }
+        | Url(_)
         | CollectionName { .. }
         | CannotSupersede { .. }
         | CannotUnset { .. } => "InvalidInputError",

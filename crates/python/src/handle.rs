@@ -1,5 +1,6 @@
 //! An open collection, with one method for each of the library's.
 
+use std::ffi::OsString;
 use std::io::BufWriter;
 use std::ops::ControlFlow::{Break, Continue};
 use std::path::PathBuf;
@@ -154,7 +155,8 @@ impl Handle {
             .map(|own| Self::of(own, &self.rerankers))
     }
 
-    fn folder(&self) -> PathBuf {
+    /// As text, since a path would drop a URL's second slash.
+    fn folder(&self) -> OsString {
         self.memory().folder().into()
     }
 
@@ -394,6 +396,18 @@ impl Handle {
 
     fn backup(&self, py: Python<'_>, folder: PathBuf) -> PyResult<()> {
         self.at_length(py, Raised::default(), |memory| memory.backup(folder))
+    }
+
+    fn copy_to<'py>(&self, py: Python<'py>, other: &Self, all: bool) -> PyResult<Any<'py>> {
+        let (other, copy) = (
+            other.memory().clone(),
+            if all { Memory::copy_to } else { Memory::copy_collection_to },
+        );
+        converted(py, &self.at_length(py, Raised::default(), move |memory| copy(memory, &other))?)
+    }
+
+    fn spread(&self, py: Python<'_>, shards: Vec<String>) -> PyResult<()> {
+        self.at_length(py, Raised::default(), move |memory| memory.spread(&shards))
     }
 
     fn compact(&self, py: Python<'_>) -> PyResult<()> {

@@ -48,6 +48,11 @@ mod _native {
     }
 
     #[pyfunction]
+    fn is_url(store: std::path::PathBuf) -> bool {
+        plumbing::is_url(&store)
+    }
+
+    #[pyfunction]
     fn estimate_tokens(text: &str) -> usize {
         memlane::estimate_tokens(text)
     }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use memlane::{
-    BranchHit, Check, Collection, Context, ContextItem, Explanation, Exported, Hit, ImportReport,
-    NearMiss, Record, Remembered, SearchResult, Session, Stats,
+    BranchHit, Check, Collection, Context, ContextItem, Copied, Explanation, Exported, Hit,
+    ImportReport, NearMiss, Record, Remembered, SearchResult, Session, Stats,
 };
 use numpy::PyArray2;
 use pyo3::IntoPyObjectExt;
@@ -201,6 +201,12 @@ impl ToPython for Stats {
 impl ToPython for Check {
     fn to_python<'py>(&self, py: Python<'py>) -> Made<'py> {
         make!(py, "Check", self.records, self.rebuilt_index)
+    }
+}
+
+impl ToPython for Copied {
+    fn to_python<'py>(&self, py: Python<'py>) -> Made<'py> {
+        make!(py, "Copied", self.collections, self.added, self.replaced, self.unchanged)
     }
 }
 

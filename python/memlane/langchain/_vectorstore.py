@@ -62,7 +62,8 @@ class Memlane(VectorStore):
         Args:
             embedding_function: left out, the built-in model. It may also be a value of the
                 command's `--embedder`.
-            persist_directory: left out, a store that the process shares, and removes at its end.
+            persist_directory: a folder, a `postgres://` URL or a `Memory`. Left out, a store that
+                the process shares, and removes at its end.
             collection_metadata: its "hnsw:space" chooses the distance, and is remembered.
             hybrid: if false, searches go by the vectors alone.
             embedder_name: as for `Memory`.

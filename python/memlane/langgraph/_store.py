@@ -55,7 +55,7 @@ class MemlaneStore(BaseStore):
         embedder: str | None = None,
         embedder_name: str | None = None,
     ) -> None:
-        """Opens the store in the folder `path`; without one, a temporary store of the process.
+        """Opens the store at `path`, a folder or a URL; without one, the process's temporary one.
 
         Args:
             index: as for LangGraph's own stores. Without its `embed`, `embedder` embeds.
