@@ -11,7 +11,7 @@ parts=$(python -m peers --list-parts "$@")
 if [[ $parts == usage:* ]]; then
     exec echo "$parts"
 fi
-if grep -qx langchain <<<"$parts"; then
+if grep -qE "langchain|postgres" <<<"$parts"; then
     maturin develop --quiet --locked --release
 fi
 programs=(--bin benchmark)

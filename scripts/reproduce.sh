@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-all=(pipeline sweep topk busy settings mixed filters recall balanced quality peers report)
+all=(pipeline sweep topk busy settings mixed filters recall balanced quality peers postgres report)
 parts=("$@")
 [ $# -gt 0 ] || parts=("${all[@]}")
 for part in "${parts[@]}"; do
@@ -74,6 +74,10 @@ for part in "${parts[@]}"; do
             scripts/compare.sh langchain --rounds 15 --output results/reference/langchain.csv
             scripts/compare.sh encoders --locomo "$data/locomo/locomo10.json" \
                 --tau-bench "$data/tau-bench/records.jsonl" --output results/reference/encoders.csv
+            ;;
+        postgres)
+            scripts/compare.sh postgres --rounds 15 --output results/reference/postgres.csv
+            scripts/compare.sh postgres-scale --rounds 5 --keep --output results/reference/postgres.csv
             ;;
         *) measure "$part" "$part" ;;
     esac

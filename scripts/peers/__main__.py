@@ -26,13 +26,17 @@ PARTS = [
     "variants",
     "langchain",
     "encoders",
+    "postgres",
+    "postgres-scale",
 ]
-ON_WORDNET = ["wordnet", "leaders", "builds", "slow-builds", "variants", "langchain"]
+ON_WORDNET = ["wordnet", "leaders", "builds", "slow-builds", "variants", "langchain", "postgres"]
 ENGINES = "rabitqlib scalable-vs zvec qdrant-edge-py hnswlib faiss-cpu bm25s tantivy".split()  # noqa: SIM905
 # The parts that do not run the engines on one thread: their threads, and their peer.
 OTHER_SET_UPS = {
     "langchain": ("default threads", ["chromadb"]),
     "encoders": ("two threads", ["onnxruntime"]),
+    "postgres": ("one client", ["langchain-postgres"]),
+    "postgres-scale": ("one client", ["memlane"]),
 }
 ROUNDS = 9
 QUICK_RECORDS = 5000
@@ -45,6 +49,7 @@ def parse_flags() -> argparse.Namespace:
     add("--quick", action="store_true", help=f"{QUICK_RECORDS} records of each corpus, 2 rounds")
     add("--rounds", type=int, metavar="N", help=f"timed samples of each search (default: {ROUNDS})")
     add("--keep", action="store_true", help="keep the table's rows that this run does not measure")
+    add("--postgres", metavar="URL", help="a database to fill (default: a throwaway server)")
     # compare.sh asks this first, to build only what the parts need.
     add("--list-parts", action="store_true", help="print the parts that would run, and stop")
     for flag, metavar, default, meaning in [
@@ -89,7 +94,9 @@ def corpora(flags: argparse.Namespace) -> dict[str, Corpus | encoders.Texts]:
         **dict.fromkeys(ON_WORDNET, sources.wordnet(flags.wordnet, size)),
         "wordnet768": sources.wordnet768(flags.wordnet, size),
         "longmemeval": sources.longmemeval(flags.longmemeval, size),
-        "synthetic": sources.synthetic(flags.benchmark, generated),
+        **dict.fromkeys(
+            ["synthetic", "postgres-scale"], sources.synthetic(flags.benchmark, generated)
+        ),
     }
     folders = {part: plans[part].folder_in(flags.cache) for part in flags.parts if part in plans}
     prepared: dict[str, Corpus | encoders.Texts] = {}
@@ -144,7 +151,7 @@ def compare(flags: argparse.Namespace) -> None:
     print("Each ratio is that engine's time, or size, over memlane's.")
     with tempfile.TemporaryDirectory(dir=flags.cache) as scratch:
         workloads = Workloads(
-            flags.benchmark, flags.probe, Path(scratch), report, chat_queries(flags)
+            flags.benchmark, flags.probe, Path(scratch), report, chat_queries(flags), flags.postgres
         )
         for part in flags.parts:
             started = time.monotonic()

@@ -45,6 +45,7 @@ class Workloads:
     report: Report
     # Queries of another kind than WordNet's entries.
     chat_queries: Queries | None = None
+    postgres_url: str | None = None
     # What `benchmark passes` says of the machine and of memlane's settings.
     facts: Json = field(default_factory=dict)
 
@@ -55,6 +56,13 @@ class Workloads:
         if not self.facts:
             self.facts = {**engine.index, "memory": engine.ask(["--memory-speed"])}
         return engine
+
+    def gather_facts(self) -> None:
+        """For the parts that do not start memlane's engine themselves."""
+        if not self.facts:
+            few = sources.synthetic(self.benchmark, 100).prepared(self.scratch / "few")
+            with self.memlane(few):
+                pass
 
     def copies(self, corpus: Corpus, stack: ExitStack) -> list[Memlane]:
         return [stack.enter_context(self.memlane(corpus)) for _ in range(COPIES)]
@@ -221,15 +229,26 @@ class Workloads:
         from . import langchain
 
         sample = langchain.sample_of(corpus, self.scratch / "sample")
-        if not self.facts:
-            with self.memlane(sample):
-                pass  # Starting it gathers the facts.
+        self.gather_facts()
         langchain.compare(sample, self.scratch, self.report)
 
+    def postgres(self, corpus: Corpus) -> None:
+        from . import postgres
+
+        self.gather_facts()
+        with postgres.server(self.postgres_url) as url:
+            postgres.compare(corpus, url, self.report)
+
+    def postgres_scale(self, corpus: Corpus) -> None:
+        from . import postgres
+
+        self.gather_facts()
+        tenth = sources.synthetic(self.benchmark, len(corpus.row_of_id) // 10)
+        corpora = [tenth.prepared(tenth.folder_in(corpus.folder.parent)), corpus]
+        with postgres.server(self.postgres_url) as url:
+            postgres.scale(corpora, url, self.report)
+
     def encoders(self, texts: encoders.Texts) -> None:
-        if not self.facts:
-            few = sources.synthetic(self.benchmark, 100).prepared(self.scratch / "few")
-            with self.memlane(few):
-                pass  # Starting it gathers the facts.
+        self.gather_facts()
         with closing(encoders.Probe(self.probe, "minilm")) as ours:
             encoders.compare(texts, ours, self.facts["machine"]["cores"], self.report)
