@@ -37,11 +37,12 @@ def import_file(
 
 
 @contextmanager
-def writer(target: PathLike | IO[Any], store: Path) -> Iterator[Callable[[bytes], object]]:
+def writer(target: PathLike | IO[Any], store: Path | str) -> Iterator[Callable[[bytes], object]]:
     """A function that writes UTF-8 to a path, to a text file or to a binary one."""
     if isinstance(target, str | os.PathLike):
         path = Path(target).expanduser()
-        if path.exists() and any(map(path.samefile, store.glob("memlane.db*"))):
+        own_files = store.glob("memlane.db*") if isinstance(store, Path) else ()
+        if path.exists() and any(map(path.samefile, own_files)):
             raise InvalidInputError(f"{path} is part of the store; name another file")
         is_stream = path.exists() and not path.is_file()
         with path.open("wb") if is_stream else _replacing(path.resolve()) as file:

@@ -52,7 +52,9 @@ def test_the_adapters_take_a_url(database):
     history = MemlaneChatMessageHistory("s1", database, embedding_function=WordEmbeddings())
     history.add_message(HumanMessage("I prefer tea"))
     assert [message.content for message in history.messages] == ["I prefer tea"]
-    store = MemlaneStore(database, index={"dims": 24, "embed": WordEmbeddings()})
+    store = MemlaneStore(
+        database, index={"dims": 24, "embed": WordEmbeddings(), "fields": ["text"]}
+    )
     store.put(("users", "ada"), "drink", {"text": "green tea", "stars": 5})
     store.put(("users", "ada"), "food", {"text": "plums", "stars": 2})
     assert [item.key for item in store.search(("users",), filter={"stars": {"$gt": 3}})] == [
@@ -66,3 +68,11 @@ def test_a_store_is_copied_with_its_vectors(memory, database):
     there = Memory(database, embedder=word_vectors)
     assert memory.copy_to(there) == Copied(collections=1, added=2, replaced=0, unchanged=0)
     assert there.recall("kiwi")[0].cosine == pytest.approx(1, abs=1e-3)
+
+
+def test_an_export_replaces_an_earlier_one(database, tmp_path):
+    memory, file = Memory(database, embedder="none"), tmp_path / "saved.jsonl"
+    for text in ["kiwi", "plum"]:
+        memory.remember(text)
+        memory.export(file)
+    assert len(file.read_text().splitlines()) == 2

@@ -37,7 +37,7 @@ PEAK_MEMORY = """
 import json, re, sys, numpy, memlane
 memory, folder = memlane.Memory(sys.argv[1], embedder="none"), sys.argv[2]
 for line, vector in zip(open(f"{folder}/queries.jsonl"), numpy.load(f"{folder}/queries.npy")[:300]):
-    memory.recall(json.loads(line)["text"], vector=vector)
+    memory.search(json.loads(line)["text"], vector=vector)
 print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
 
@@ -173,7 +173,7 @@ def scale(corpora: list[Corpus], url: str, report: Report) -> None:
         asked = list(zip(corpus.query_texts, corpus.query_vectors, strict=True))[:QUERIES]
 
         def hits() -> Hits:
-            found = [memory.recall(text, vector=vector) for text, vector in asked]
+            found = [memory.search(text, vector=vector) for text, vector in asked]
             return [[corpus.row_of_id[hit.record.id] for hit in own] for own in found]
 
         probe = [sys.executable, "-c", PEAK_MEMORY, in_schema(url, f"{SCHEMA}_{size}")]

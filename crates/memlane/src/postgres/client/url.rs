@@ -112,7 +112,7 @@ mod tests {
                 "dbname=d b host=a,::1,c password=s/cret port=1,,3 sslmode=require user=ada",
                 "postgresql://ada@a:1,[::1],c:3/d%20b?sslmode=require",
             ),
-            ("postgres://ada:p@s?s@db", "host=db password=p@s?s user=ada", "postgres://ada@db"),
+            ("postgres://ada:p?s@s@db", "host=db password=p?s@s user=ada", "postgres://ada@db"),
             (
                 "postgres:///x?host=/run&pass%77ord=y&user=a@b",
                 "dbname=x host=/run password=y user=a@b",
