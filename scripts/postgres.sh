@@ -71,7 +71,8 @@ start() {
         make_folder
         as_owner "$bin/initdb" --pgdata "$dir/data" --username postgres --auth trust \
             --encoding UTF8 --locale C --no-sync >/dev/null
-        set -- "listen_addresses = '127.0.0.1'" "unix_socket_directories = ''" "$@"
+        # Without the kept log, a standby could not catch up after its primary has restarted.
+        set -- "listen_addresses = '127.0.0.1'" "unix_socket_directories = ''" 'wal_keep_size = 256MB' "$@"
     fi
     launch "$@"
 }
