@@ -129,8 +129,9 @@ def save(flags: argparse.Namespace, workloads: Workloads, earlier: list[dict[str
     write_table(flags.output, workloads.report.rows, earlier)
     facts = workloads.facts
     info = facts["machine"]
-    # Results get shared, and this machine's folders are no part of them.
-    words = [Path(word).name if "/" in word else word for word in sys.argv[1:]]
+    # Results get shared, and this machine's folders and passwords are no part of them.
+    words = ["URL" if "://" in word else word for word in sys.argv[1:]]
+    words = [Path(word).name if "/" in word else word for word in words]
     info.update(seed=sources.SEED, command=["scripts/compare.sh", *words])
     info["data"] = set_ups(flags.parts)
     for topic in ["memory", "single_adds"]:

@@ -35,7 +35,7 @@ SLOW_SAMPLE = 3000
 LONGEST_BUILD = timedelta(hours=2)
 PEAK_MEMORY = """
 import json, re, sys, numpy, memlane
-memory, folder = memlane.Memory(sys.argv[1], embedder="none"), sys.argv[2]
+memory, folder = memlane.Memory(input(), embedder="none"), sys.argv[1]
 for line, vector in zip(open(f"{folder}/queries.jsonl"), numpy.load(f"{folder}/queries.npy")[:300]):
     memory.search(json.loads(line)["text"], vector=vector)
 print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
@@ -176,8 +176,9 @@ def scale(corpora: list[Corpus], url: str, report: Report) -> None:
             found = [memory.search(text, vector=vector) for text, vector in asked]
             return [[corpus.row_of_id[hit.record.id] for hit in own] for own in found]
 
-        probe = [sys.executable, "-c", PEAK_MEMORY, in_schema(url, f"{SCHEMA}_{size}")]
-        client = int(subprocess.check_output([*probe, str(corpus.folder)])) / 1024
+        probe = [sys.executable, "-c", PEAK_MEMORY, str(corpus.folder)]
+        store = in_schema(url, f"{SCHEMA}_{size}")
+        client = int(subprocess.check_output(probe, input=store, text=True)) / 1024
         stats, row = memory.stats(), partial(Row, f"PostgreSQL size, {size} records", "size", size)
         stored = (stats.database_bytes + stats.index_bytes) / 1e6
         report.add([row("tables and indexes", index_mb=stored), row("client", index_mb=client)])
