@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::run::{Folder, assert_says};
 
-fn fixture(name: &str) -> PathBuf {
+pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
 }
 

@@ -4,7 +4,8 @@ use std::process::Stdio;
 
 use memlane::{Embedder, Error, Filter, Memory, Record};
 
-use super::servers::{Server, shared};
+use super::servers::{Server, psql, shared};
+use crate::formats::fixture;
 use crate::run::{Folder, assert_says, corpus, note, recalled, succeeded};
 
 #[test]
@@ -26,6 +27,25 @@ fn many_clients_that_start_at_once_make_one_store_and_one_collection() {
     assert_eq!(folder.run("collections"), "default  12 records\n");
     assert_eq!(folder.run("check"), "ok: 12 records\n");
     assert_eq!(server.sql("SELECT count(*) FROM pg_tables WHERE schemaname = 'public'"), "0");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_restored_dump_of_format_1_opens_whole_and_takes_writes() {
+    let server = Server::start(&[]);
+    server.sql("CREATE EXTENSION vector");
+    succeeded(psql(&server.url).arg("-f").arg(fixture("postgres-1.sql")).output().unwrap());
+    let folder = Folder { url: Some(server.url.clone()), ..Folder::new() };
+    let expected = std::fs::read_to_string(fixture("format-2.jsonl")).unwrap();
+    assert_eq!(folder.run("export --all-collections"), expected);
+    for line in
+        ["get full", "list --session s1 --meta count=7", "search staging+port --meta count=7"]
+    {
+        assert_eq!(folder.json(line)[0]["id"], "full");
+    }
+    assert_eq!(folder.run("add bare --unique"), "r3c9431423316b397\n");
+    folder.run("add more");
+    assert_eq!(folder.run("check"), format!("ok: {} records\n", expected.lines().count() + 1));
 }
 
 #[test]
