@@ -110,7 +110,7 @@ pool() {
     print_url
 }
 
-[ $# -ge 2 ] || fail "$(sed -n '3,8s/^#//p' "$0")" 2
+[ $# -ge 2 ] || fail "use one of these:$(sed -n '3,8s/^#//p' "$0")" 2
 bin=${MEMLANE_PG_BIN:-$(find_programs)}
 export MEMLANE_PG_BIN=$bin
 verb=$1
