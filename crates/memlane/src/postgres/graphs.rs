@@ -137,13 +137,15 @@ fn build_on_shards(server: &Server, name: &str) -> Result<bool> {
     })
 }
 
-/// Drops any graph of a space from the store's own table.
-pub(super) fn remove(server: &Server, space: i32) -> Result<()> {
-    let sql = format!("SELECT to_regclass('graph_{space}') IS NOT NULL");
-    match server.read(|session| session.value(&sql, &values![]))? {
-        true => {
-            in_turn(server, Turn::Awaited, |session| session.script(&drop_statement(server, space)))
+/// Drops any graphs of `spaces` from the store's own table.
+pub(super) fn remove(server: &Server, spaces: &[i32]) -> Result<()> {
+    for &space in spaces {
+        let sql = format!("SELECT to_regclass('graph_{space}') IS NOT NULL");
+        if server.read(|session| session.value(&sql, &values![]))? {
+            in_turn(server, Turn::Awaited, |session| {
+                session.script(&drop_statement(server, space))
+            })?;
         }
-        false => Ok(()),
     }
+    Ok(())
 }

@@ -65,7 +65,7 @@ pub(super) fn drop_collection(server: &Server, name: &str) -> Result<Option<usiz
         }
         Ok(((collection != 0).then_some(records), spaces))
     })?;
-    if let Err(cause) = spaces.into_iter().try_for_each(|space| graphs::remove(server, space)) {
+    if let Err(cause) = graphs::remove(server, &spaces) {
         log::warn!("the collection is gone, but its empty index stays until a compaction: {cause}");
     }
     Ok(records)
@@ -163,10 +163,7 @@ pub(super) fn check(server: &Server) -> Result<Check> {
         })?;
         if !is_index_sound {
             server.write(Sight::Latest, |session| {
-                rebuild(
-                    Write::alone(session, &name, Head::read_alone(server, session, &name)?),
-                    &misfiled,
-                )
+                rebuild(Write::alone(server, session, &name)?, &misfiled)
             })?;
         }
         check.records += unexpired;
@@ -195,9 +192,7 @@ fn tidy(mut write: Write) -> Result<()> {
 pub(super) fn compact(server: &Server) -> Result<()> {
     let names = server.read(names)?;
     for name in &names {
-        server.write(Sight::Latest, |session| {
-            tidy(Write::alone(session, name, Head::read_alone(server, session, name)?))
-        })?;
+        server.write(Sight::Latest, |session| tidy(Write::alone(server, session, name)?))?;
         spaces::remove_retired(server, name)?;
     }
     let ours =
@@ -207,7 +202,7 @@ pub(super) fn compact(server: &Server) -> Result<()> {
          EXCEPT SELECT spaces.number FROM spaces JOIN collections ON collections.number = collection WHERE shards = 0"
     );
     let unused: Vec<i32> = server.read(|session| session.column(&sql, &values![]))?;
-    unused.into_iter().try_for_each(|space| graphs::remove(server, space))?;
+    graphs::remove(server, &unused)?;
     let sql = format!(
         "SELECT format('%s.%I', relnamespace::regnamespace, relname) FROM pg_class WHERE {ours} AND relkind = 'r'"
     );

@@ -77,8 +77,9 @@ impl Postgres {
         &self.store.server.pools.settings.shown
     }
 
-    fn read<T>(&self, work: impl FnMut(&Moment) -> Result<T>) -> Result<T> {
-        self.store.read(&self.name, work)
+    fn read<T>(&self, mut work: impl FnMut(&Moment) -> Result<T>) -> Result<T> {
+        let server = &self.store.server;
+        server.read(|session| work(&Moment::of(server, session, &self.name)?))
     }
 
     fn change<T>(&self, mut work: impl FnMut(&mut Write) -> Result<T>) -> Result<Changed<T>> {

@@ -96,7 +96,7 @@ pub(super) fn reembed(
     embed: &mut dyn FnMut(&mut [Record]) -> Result<()>,
 ) -> Result<()> {
     let begin = |session: &Session| {
-        let mut write = Write::alone(session, name, Head::read_alone(server, session, name)?);
+        let mut write = Write::alone(server, session, name)?;
         write.delete_expired()?;
         write.create()?;
         next_space(session, &write.head, model)?.map_or_else(|| write.add_space(model), Ok)

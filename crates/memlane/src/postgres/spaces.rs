@@ -33,5 +33,5 @@ pub(super) fn remove_retired(server: &Server, name: &str) -> Result<()> {
         let head = Head::read(server, session, name)?;
         delete(session, &head, &format!("collection = -{}", head.collection))
     })?;
-    spaces.into_iter().try_for_each(|space| graphs::remove(server, space))
+    graphs::remove(server, &spaces)
 }

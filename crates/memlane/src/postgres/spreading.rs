@@ -75,7 +75,7 @@ pub(super) fn spread(server: &Server, name: &str, urls: &[&str]) -> Result<()> {
     pools.iter().try_for_each(|shard| shard.with(Role::Primary, |_| Ok(())))?;
     // The links are committed first, so that an administrator can add to them what a login needs.
     let is_spread = server.write(Sight::Latest, |session| {
-        let mut write = Write::alone(session, name, Head::read_alone(server, session, name)?);
+        let mut write = Write::alone(server, session, name)?;
         if write.head.is_spread() {
             return match write.head.shards as usize == urls.len() {
                 true => Ok(true),
@@ -123,5 +123,5 @@ pub(super) fn spread(server: &Server, name: &str, urls: &[&str]) -> Result<()> {
     })?;
     graphs::build(server, name, graphs::Turn::Awaited)?;
     on_each(vacuum)?;
-    spaces.into_iter().try_for_each(|space| graphs::remove(server, space))
+    graphs::remove(server, &spaces)
 }

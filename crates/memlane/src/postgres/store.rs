@@ -7,7 +7,6 @@ use std::sync::{Arc, Mutex};
 use super::client::{Pools, Server, Sight};
 use super::graph_builder::Builder;
 use super::graphs;
-use super::reading::Moment;
 use super::schema;
 use super::writing::Write;
 use crate::error::Result;
@@ -46,10 +45,6 @@ impl Store {
         let search_path = schema::open(&pools, create)?;
         let server = Arc::new(Server::new(pools, search_path, patience));
         Ok(Self { server, builder: Builder::default(), spaces: Mutex::default() })
-    }
-
-    pub fn read<T>(&self, name: &str, mut work: impl FnMut(&Moment) -> Result<T>) -> Result<T> {
-        self.server.read(|session| work(&Moment::of(&self.server, session, name)?))
     }
 
     /// Changes the collections with these `names` in one transaction; `work` gets each one's index.

@@ -56,10 +56,14 @@ impl<'a> Deref for Write<'a> {
 }
 
 impl<'a> Write<'a> {
-    /// A write by one that has the collection [to itself](Head::read_alone).
-    pub fn alone(session: &'a Session<'a>, name: &'a str, head: Head) -> Self {
+    fn new(session: &'a Session<'a>, name: &'a str, head: Head) -> Self {
         session.spans_servers.update(|spans| spans || head.is_spread());
         Self { name, moment: Moment::new(session, head), pending: Pending::default() }
+    }
+
+    /// A write that has the collection [to itself](Head::read_alone).
+    pub fn alone(server: &Server, session: &'a Session<'a>, name: &'a str) -> Result<Self> {
+        Ok(Self::new(session, name, Head::read_alone(server, session, name)?))
     }
 
     /// A write beside any others. One of them at a time deletes what has expired; another does so
@@ -78,7 +82,7 @@ impl<'a> Write<'a> {
         let [writing, sweeping] =
             [Purpose::Writing, Purpose::Sweeping].map(|own| head.lock(server, own));
         let (table, collection) = (head.table("records"), head.collection);
-        let mut write = Self::alone(session, name, head);
+        let mut write = Self::new(session, name, head);
         // The row is shared by all writers, and holds up only `Head::read_alone`.
         let sql = format!(
             "SELECT NOT {gives_way} OR pg_try_advisory_xact_lock_shared({writing}),
